@@ -29,7 +29,13 @@ locals {
     keep                        = compact(var.keep)
     also                        = var.also
     disable_deletion_protection = var.disable_deletion_protection
+    grace                       = var.grace
+    patience                    = var.patience
     timeout                     = var.timeout
+
+    kubeconfig       = var.kubeconfig
+    kube_context     = var.kube_context
+    trust_kubeconfig = var.trust_kubeconfig
   })
 }
 

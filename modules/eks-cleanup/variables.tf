@@ -60,6 +60,30 @@ variable "disable_deletion_protection" {
   nullable    = false
 }
 
+variable "grace" {
+  description = "How long a ready controller gets to finish deleting an object, before the hook does it."
+  type        = string
+  default     = "60s"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+|([0-9]+(ms|s|m|h))+)$", var.grace))
+    error_message = "grace must be a duration such as 90s, 20m or 1h30m."
+  }
+}
+
+variable "patience" {
+  description = "How long the hook waits with no sign of progress. UNMOOR_PATIENCE overrides it at destroy."
+  type        = string
+  default     = "10m"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+|([0-9]+(ms|s|m|h))+)$", var.patience))
+    error_message = "patience must be a duration such as 90s, 20m or 1h30m."
+  }
+}
+
 variable "timeout" {
   description = "How long the hook may take, the cluster's deletion included. UNMOOR_TIMEOUT overrides it at destroy."
   type        = string
@@ -76,6 +100,29 @@ variable "enabled" {
   description = "Whether the hook acts at destroy. Apply false to switch it off: count = 0 would fire it."
   type        = bool
   default     = true
+  nullable    = false
+}
+
+################################################################################
+# Kubernetes: by default the helper uses DescribeCluster and an EKS token
+################################################################################
+
+variable "kubeconfig" {
+  description = "Path of a kubeconfig. It is stored in state, so make it relative to the root module."
+  type        = string
+  default     = null
+}
+
+variable "kube_context" {
+  description = "Context of the kubeconfig. Defaults to its current one."
+  type        = string
+  default     = null
+}
+
+variable "trust_kubeconfig" {
+  description = "Use the kubeconfig even if it cannot be shown to reach this cluster."
+  type        = bool
+  default     = false
   nullable    = false
 }
 
