@@ -142,6 +142,12 @@ class Leftovers:
         self.doomed.add(instance)
         return instance
 
+    def provider_id(self, instance: str) -> str:
+        """How a Node or a NodeClaim names its instance."""
+        (reservation,) = self.aws.ec2.describe_instances(InstanceIds=[instance])["Reservations"]
+        zone = reservation["Instances"][0]["Placement"]["AvailabilityZone"]
+        return f"aws:///{zone}/{instance}"
+
     def provisioner_instance(self) -> str:
         """A node of Karpenter from before NodePools."""
         tags = self._owned | {"karpenter.sh/provisioner-name": "default"}

@@ -10,7 +10,7 @@ from rig.kube.api import Api, ApiError
 from rig.kube.authenticator import USER, AccessEntry
 from rig.kube.controller import Controller, Mode
 from rig.kube.gitops import GitOps
-from rig.kube.kinds import ADMISSION, CUSTOM, WORKLOAD, id_of
+from rig.kube.kinds import ADMISSION, CUSTOM, KINDS, WORKLOAD, id_of
 from rig.kube.loop import repeating
 from rig.kube.server import ISSUER, KubeServer, kubeconfig
 from rig.leftovers import Leftovers
@@ -149,6 +149,7 @@ class Kube(Api):
             )
         for kind in WORKLOAD | CUSTOM:
             self._delete_all(kind)
+        self._finalize_namespaces()
         if not self._custom_definitions:
             crds.remove(self)
 
@@ -159,6 +160,16 @@ class Kube(Api):
             if item["metadata"].get("finalizers"):
                 self.patch(kind, id_of(item), {"metadata": {"finalizers": None}})
         return [id_of(item) for item in found]
+
+    def _finalize_namespaces(self) -> None:
+        """Nothing can be created in a terminating namespace, so none may outlast its test."""
+        for namespace in self.list("Namespace"):
+            if "deletionTimestamp" in namespace["metadata"]:
+                name = id_of(namespace)
+                self.patch("Namespace", name, {"metadata": {"finalizers": None}})
+                finalized = objects.manifest("Namespace", name, spec={"finalizers": []})
+                path = f"{KINDS['Namespace'].path(name)}/finalize"
+                self.call("PUT", path, json=finalized, may_be_missing=True)
 
     def _updates_pass(self) -> bool:
         probe = "default/probe"
@@ -174,4 +185,6 @@ class Kube(Api):
 
 def _built_in(item: dict) -> bool:
     names = ("kubernetes", "extension-apiserver-authentication", "kube-apiserver-legacy-service")
-    return item["metadata"]["name"].startswith(names)
+    metadata = item["metadata"]
+    is_own_api = "kube-aggregator.kubernetes.io/automanaged" in metadata.get("labels", {})
+    return is_own_api or metadata["name"].startswith(names)

@@ -73,10 +73,13 @@ class Controller:
     def node_pool(self, name: str, nodes: int = 2) -> list[str]:
         pool = self._api.create(objects.node_pool(name))
         instances = [self._leftovers.karpenter_instance(name) for _ in range(nodes)]
-        finalizer = "karpenter.sh/termination"
+        finalizer = objects.NODE_FINALIZER
         for instance in instances:
             claim = f"{name}-{instance}"
-            self._api.create(objects.node_claim(claim, name, finalizers=[finalizer], owner=pool))
+            provider_id = self._leftovers.provider_id(instance)
+            self._api.create(
+                objects.node_claim(claim, name, provider_id, finalizers=[finalizer], owner=pool)
+            )
             self._managed.append(
                 Managed("NodeClaim", claim, finalizer, None, Stack(instances=(instance,)))
             )

@@ -39,18 +39,22 @@ WORKLOAD = _named(
     Kind("v1", "Service", "services"),
     Kind("v1", "Event", "events"),
     Kind("v1", "ConfigMap", "configmaps"),
+    Kind("v1", "Secret", "secrets"),
+    Kind("v1", "Node", "nodes", False),
     Kind("v1", "ServiceAccount", "serviceaccounts"),
     Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims"),
     Kind("v1", "PersistentVolume", "persistentvolumes", False),
     Kind("apps/v1", "Deployment", "deployments"),
     Kind("networking.k8s.io/v1", "Ingress", "ingresses"),
     Kind("networking.k8s.io/v1", "IngressClass", "ingressclasses", False),
+    Kind("apiregistration.k8s.io/v1", "APIService", "apiservices", False),
 )
 CUSTOM = _named(
     Kind(_GATEWAY, "Gateway", "gateways"),
     Kind(_GATEWAY, "GatewayClass", "gatewayclasses", False),
     Kind("karpenter.sh/v1", "NodePool", "nodepools", False),
     Kind("karpenter.sh/v1", "NodeClaim", "nodeclaims", False),
+    Kind("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses", False),
     Kind("elbv2.k8s.aws/v1beta1", "TargetGroupBinding", "targetgroupbindings"),
     Kind("aga.k8s.aws/v1beta1", "GlobalAccelerator", "globalaccelerators"),
 ) | {

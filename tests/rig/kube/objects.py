@@ -8,6 +8,8 @@ from rig.kube.kinds import KINDS
 LOAD_BALANCER_CONTROLLER = "ingress.k8s.aws/alb"
 BINDING_FINALIZER = "elbv2.k8s.aws/resources"
 LATTICE_FINALIZER = "gateway.k8s.aws/resources"
+NODE_FINALIZER = "karpenter.sh/termination"
+NODE_CLASS_FINALIZER = "karpenter.k8s.aws/termination"
 
 
 def manifest(kind, object_id, finalizers=(), labels=None, annotations=None, owner=None, **fields):
@@ -65,15 +67,38 @@ def global_accelerator(object_id, ingress, **metadata):
 
 
 def node_pool(name, auto_mode=False, **metadata):
-    node_class = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}
+    node_class = _node_class_reference("default")
     if auto_mode:
         node_class |= {"group": "eks.amazonaws.com", "kind": "NodeClass"}
     spec = {"template": {"spec": {"nodeClassRef": node_class}}}
     return manifest("NodePool", name, spec=spec, **metadata)
 
 
-def node_claim(name, pool, **metadata):
-    return manifest("NodeClaim", name, labels={"karpenter.sh/nodepool": pool}, **metadata)
+def node_class(name="default"):
+    return manifest("EC2NodeClass", name, finalizers=[NODE_CLASS_FINALIZER], spec={"role": "node"})
+
+
+def node_claim(name, pool, provider_id=None, node_class="default", **metadata):
+    """It has no provider ID until Karpenter has launched its instance."""
+    return manifest(
+        "NodeClaim",
+        name,
+        labels={"karpenter.sh/nodepool": pool},
+        spec={"nodeClassRef": _node_class_reference(node_class)},
+        status={"providerID": provider_id} if provider_id else {},
+        **metadata,
+    )
+
+
+def karpenter_node(name, pool, provider_id, **metadata):
+    return manifest(
+        "Node",
+        name,
+        finalizers=[NODE_FINALIZER],
+        labels={"karpenter.sh/nodepool": pool},
+        spec={"providerID": provider_id},
+        **metadata,
+    )
 
 
 def target_group_binding(object_id, target_group, auto_mode=False, **metadata):
@@ -130,6 +155,10 @@ def event(about, reason, message, type="Warning", age=0):
         message=message,
         lastTimestamp=seen.strftime("%Y-%m-%dT%H:%M:%SZ"),
     )
+
+
+def _node_class_reference(name):
+    return {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": name}
 
 
 def _reference(target):
