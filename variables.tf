@@ -1,18 +1,8 @@
 # IDs and names may be null or empty here: during a second destroy, that is what the outputs of
 # deleted resources hold, and a failed validation would stop it. The submodule's preconditions demand them.
 
-variable "cluster_name" {
-  description = "Name of the cluster. Pass the value that the cluster is given, not its attribute, which would be a cycle."
-  type        = string
-
-  validation {
-    condition     = var.cluster_name == null || can(regex("^([0-9A-Za-z][0-9A-Za-z_-]{0,99})?$", var.cluster_name))
-    error_message = "cluster_name must be the name of an EKS cluster, not its ARN."
-  }
-}
-
 variable "vpc_id" {
-  description = "VPC of the cluster. Nothing outside it is touched, except the kinds in also."
+  description = "VPC to clean. Nothing outside it is touched, except the kinds in also."
   type        = string
 
   validation {
@@ -21,43 +11,26 @@ variable "vpc_id" {
   }
 }
 
-variable "subnet_ids" {
-  description = "Subnets of the cluster. They are deleted after the sweep; give the cluster the output of the same name."
-  type        = list(string)
-  nullable    = false
-
-  validation {
-    condition     = alltrue([for item in var.subnet_ids : item == null || can(regex("^(subnet-([0-9a-f]{8}|[0-9a-f]{17}))?$", item))])
-    error_message = "subnet_ids must hold IDs such as subnet-0123456789abcdef0."
-  }
+variable "network" {
+  description = "What must outlast the hook: a list of the VPC's module or resources, and the node security group. Never the cluster or its module. Required without cluster_names."
+  type        = any
+  default     = null
 }
 
-variable "security_group_ids" {
-  description = "Security groups to delete after the sweep and not beside it, such as the nodes'."
+variable "cluster_names" {
+  description = "In a shared VPC, the only clusters to wait for and sweep. Pass the value that a cluster is given, not its attribute."
   type        = list(string)
   default     = []
   nullable    = false
 
   validation {
-    condition     = alltrue([for item in var.security_group_ids : item == null || can(regex("^(sg-([0-9a-f]{8}|[0-9a-f]{17}))?$", item))])
-    error_message = "security_group_ids must hold IDs such as sg-0123456789abcdef0."
-  }
-}
-
-variable "previous_cluster_names" {
-  description = "Earlier names of the cluster, swept too: renaming a cluster fires no hook."
-  type        = list(string)
-  default     = []
-  nullable    = false
-
-  validation {
-    condition     = alltrue([for item in var.previous_cluster_names : item == null || can(regex("^([0-9A-Za-z][0-9A-Za-z_-]{0,99})?$", item))])
-    error_message = "previous_cluster_names must hold names of EKS clusters."
+    condition     = alltrue([for item in var.cluster_names : item == null || can(regex("^([0-9A-Za-z][0-9A-Za-z_-]{0,99})?$", item))])
+    error_message = "cluster_names must hold names of EKS clusters, not their ARNs."
   }
 }
 
 variable "keep" {
-  description = "IDs, ARNs, and load balancer or target group names that are never deleted."
+  description = "What is never deleted: IDs, ARNs, names of load balancers and target groups, DNS names, and NAMESPACE/NAME for all that was made for a Kubernetes object."
   type        = list(string)
   default     = []
   nullable    = false
@@ -87,10 +60,34 @@ variable "disable_deletion_protection" {
   nullable    = false
 }
 
-variable "timeout" {
-  description = "How long the sweep may take. UNMOOR_TIMEOUT overrides it at destroy."
+variable "grace" {
+  description = "How long a ready controller gets to finish deleting an object, before the hook does it."
   type        = string
-  default     = "20m"
+  default     = "60s"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+|([0-9]+(ms|s|m|h))+)$", var.grace))
+    error_message = "grace must be a duration such as 90s, 20m or 1h30m."
+  }
+}
+
+variable "patience" {
+  description = "How long the hook waits with no sign of progress. UNMOOR_PATIENCE overrides it at destroy."
+  type        = string
+  default     = "10m"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+|([0-9]+(ms|s|m|h))+)$", var.patience))
+    error_message = "patience must be a duration such as 90s, 20m or 1h30m."
+  }
+}
+
+variable "timeout" {
+  description = "How long the hook may take, the cluster's deletion included. UNMOOR_TIMEOUT overrides it at destroy."
+  type        = string
+  default     = "60m"
   nullable    = false
 
   validation {
@@ -103,6 +100,29 @@ variable "enabled" {
   description = "Whether the hook acts at destroy. Apply false to switch it off: count = 0 would fire it."
   type        = bool
   default     = true
+  nullable    = false
+}
+
+################################################################################
+# Kubernetes: by default the helper uses DescribeCluster and an EKS token
+################################################################################
+
+variable "kubeconfig" {
+  description = "Path of a kubeconfig. It is stored in state, so make it relative to the root module."
+  type        = string
+  default     = null
+}
+
+variable "kube_context" {
+  description = "Context of the kubeconfig. Defaults to its current one."
+  type        = string
+  default     = null
+}
+
+variable "trust_kubeconfig" {
+  description = "Use the kubeconfig even if it cannot be shown to reach this cluster."
+  type        = bool
+  default     = false
   nullable    = false
 }
 

@@ -1,7 +1,7 @@
 # An ordinary stack. Nothing in this file knows of unmoor.
 
 module "vpc" {
-  source = "../eks-teardown/network"
+  source = "./network"
 
   name = var.name
 }

@@ -20,6 +20,9 @@ locals {
     endpoint_url = var.endpoint_url
   }
 
+  # length() fails on null.
+  has_network = try(length(var.network) > 0, false)
+
   vpc_check = merge(local.connection, { vpc_id = var.vpc_id })
 
   request = merge(local.connection, {
@@ -46,7 +49,7 @@ locals {
 # Read by every plan, a destroy's too, so a missing or old helper stops it before anything is deleted.
 # Terraform quotes the program line in that error, comment included.
 data "external" "helper" {
-  program = concat(local.helper, ["--check-version", "0.2.0"]) # To install the helper, see unmoor's docs/install.md
+  program = concat(local.helper, ["--check-version", "0.3.0"]) # To install the helper, see unmoor's docs/install.md
 }
 
 # So do credentials of another account. This must not ask for the VPC, which a destroy may find gone.
@@ -77,6 +80,11 @@ resource "terraform_data" "helper_sees_the_vpc" {
       condition     = !var.enabled || length(compact(var.cluster_names)) == length(var.cluster_names)
       error_message = "cluster_names must not hold an empty name, unless enabled is false."
     }
+
+    precondition {
+      condition     = var.kubeconfig != null || (var.kube_context == null && !var.trust_kubeconfig)
+      error_message = "kube_context and trust_kubeconfig need kubeconfig: the ambient one is never read."
+    }
   }
 
   depends_on = [data.external.account]
@@ -91,12 +99,27 @@ resource "terraform_data" "cleanup" {
   # A change to input is an update. In triggers_replace it would fire the hook.
   input = local.request
 
+  # Until its first apply, a hook that was moved from eks-sweep still holds a request for `sweep`.
   provisioner "local-exec" {
     when        = destroy
-    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor-eks"]), ["cleanup", "--request"])
+    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor-eks"]), [trimprefix(self.input.hook, "eks-"), "--request"])
     command     = jsonencode(self.input)
     quiet       = true
   }
 
+  lifecycle {
+    # Not a validation, which would also stop the destroy of a state that was applied without either.
+    precondition {
+      condition     = !var.enabled || local.has_network || length(var.cluster_names) > 0
+      error_message = "Give network or cluster_names. If this state owns the VPC, set network to its module and the node security group, so that they outlast the hook. Otherwise set cluster_names, or the hook would wait for and sweep every cluster in the VPC, other teams' too."
+    }
+  }
+
   depends_on = [terraform_data.helper_sees_the_vpc, var.network]
+}
+
+# A block whose source was eks-sweep keeps its hook.
+moved {
+  from = terraform_data.sweep
+  to   = terraform_data.cleanup
 }

@@ -12,7 +12,7 @@ variable "vpc_id" {
 }
 
 variable "network" {
-  description = "What must outlast the hook: the VPC's module, or a list of its resources. Never the cluster."
+  description = "What must outlast the hook: a list of the VPC's module or resources, and the node security group. Never the cluster or its module. Required without cluster_names."
   type        = any
   default     = null
 }
@@ -30,7 +30,7 @@ variable "cluster_names" {
 }
 
 variable "keep" {
-  description = "IDs, ARNs, and load balancer or target group names that are never deleted."
+  description = "What is never deleted: IDs, ARNs, names of load balancers and target groups, DNS names, and NAMESPACE/NAME for all that was made for a Kubernetes object."
   type        = list(string)
   default     = []
   nullable    = false

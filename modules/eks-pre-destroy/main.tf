@@ -5,11 +5,7 @@ data "aws_region" "current" {}
 locals {
   helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor-eks"])
 
-  # Sent only when used, so that other configurations keep their state and work with a 0.1.0 helper.
-  newer_keys    = var.mark_volumes ? { mark_volumes = true } : {}
-  least_version = length(local.newer_keys) > 0 ? "0.2.0" : "0.1.0"
-
-  request = merge(local.newer_keys, {
+  request = {
     format_version = 1
     hook           = "eks-pre-destroy"
     enabled        = var.enabled
@@ -21,6 +17,7 @@ locals {
     disable_deletion_protection = var.disable_deletion_protection
     grace                       = var.grace
     strip_finalizers            = var.strip_finalizers
+    mark_volumes                = var.mark_volumes
     managed_node_groups         = var.managed_node_groups == null ? null : compact(var.managed_node_groups)
     managed_fargate_profiles    = var.managed_fargate_profiles == null ? null : compact(var.managed_fargate_profiles)
     delete_unmanaged            = var.delete_unmanaged
@@ -37,16 +34,18 @@ locals {
     role_arn     = var.role_arn
     external_id  = var.external_id
     endpoint_url = var.endpoint_url
-  })
+  }
 }
 
 # Read by every plan, a destroy's too, so a missing or old helper stops it before anything is deleted.
 # Terraform quotes the program line in that error, comment included.
 data "external" "helper" {
-  program = concat(local.helper, ["--check-version", local.least_version]) # To install the helper, see unmoor's docs/install.md
+  program = concat(local.helper, ["--check-version", "0.3.0"]) # To install the helper, see unmoor's docs/install.md
 }
 
-# This hook acts on a live cluster, so its name is a warning to whoever reads a plan that destroys it.
+# It depends on the cluster alone, so a destroy starts it beside the node groups' deletion, and the cluster waits for it.
+# `-target` and `count = 0` start it too, so the helper changes nothing until it has seen those node groups go.
+# The name is in users' state, and must stay.
 resource "terraform_data" "destroying_this_deletes_the_clusters_load_balancers" {
   # A change to input is an update. In triggers_replace it would fire the hook.
   input = local.request
@@ -57,7 +56,7 @@ resource "terraform_data" "destroying_this_deletes_the_clusters_load_balancers" 
     command     = jsonencode(self.input)
     quiet       = true
 
-    # The sweep follows, and this hook must not block a destroy that the sweep alone would finish.
+    # This hook must not block a destroy that eks-cleanup alone would finish.
     on_failure = continue
   }
 

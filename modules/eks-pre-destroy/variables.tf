@@ -2,7 +2,7 @@
 # deleted resources hold, and a failed validation would stop it. Preconditions in main.tf demand them.
 
 variable "cluster_name" {
-  description = "Name of the cluster. Pass its attribute, so that the hook exists only if the cluster does."
+  description = "Name of the cluster. Pass its attribute, so that the cluster's deletion waits for the hook."
   type        = string
 
   validation {
@@ -22,7 +22,7 @@ variable "vpc_id" {
 }
 
 variable "keep" {
-  description = "IDs, ARNs, and load balancer or target group names that are never deleted."
+  description = "What is never deleted: IDs, ARNs, names of load balancers and target groups, DNS names, and NAMESPACE/NAME for all that was made for a Kubernetes object."
   type        = list(string)
   default     = []
   nullable    = false
@@ -41,7 +41,7 @@ variable "disable_deletion_protection" {
 }
 
 variable "grace" {
-  description = "How long the controllers get before their AWS resources are deleted directly."
+  description = "How long a ready controller gets before its AWS resources are deleted directly."
   type        = string
   default     = "5m"
   nullable    = false
@@ -60,31 +60,31 @@ variable "strip_finalizers" {
 }
 
 variable "mark_volumes" {
-  description = "Tag the EBS volumes whose PersistentVolume says Delete, so that also = [\"volumes\"] may delete them."
+  description = "Tag the EBS volumes whose PersistentVolume says Delete, for a later sweep. eks-cleanup does this itself with also = [\"volumes\"]."
   type        = bool
   default     = false
   nullable    = false
 }
 
 variable "managed_node_groups" {
-  description = "Names or IDs of the node groups that Terraform manages; the others are named. Null checks nothing."
+  description = "Names or name prefixes of the node groups that Terraform manages; null means all. Do not refer to their resources: the hook must run beside their deletion."
   type        = list(string)
   default     = null
 
   validation {
     condition     = var.managed_node_groups == null ? true : alltrue([for item in var.managed_node_groups : item == null || can(regex("^([^ ,]+)?$", item))])
-    error_message = "managed_node_groups must hold one name or ID in each element."
+    error_message = "managed_node_groups must hold one name or name prefix in each element."
   }
 }
 
 variable "managed_fargate_profiles" {
-  description = "Names or IDs of the Fargate profiles that Terraform manages; the others are named. Null checks nothing."
+  description = "Names or name prefixes of the Fargate profiles that Terraform manages; null means all. Do not refer to their resources either."
   type        = list(string)
   default     = null
 
   validation {
     condition     = var.managed_fargate_profiles == null ? true : alltrue([for item in var.managed_fargate_profiles : item == null || can(regex("^([^ ,]+)?$", item))])
-    error_message = "managed_fargate_profiles must hold one name or ID in each element."
+    error_message = "managed_fargate_profiles must hold one name or name prefix in each element."
   }
 }
 
@@ -108,7 +108,7 @@ variable "timeout" {
 }
 
 variable "enabled" {
-  description = "Whether the hook acts at destroy. Apply false to switch it off: count = 0 would fire it."
+  description = "Whether the hook acts at destroy. Apply false to switch it off: count = 0 would start it."
   type        = bool
   default     = true
   nullable    = false

@@ -5,9 +5,15 @@ data "aws_region" "current" {}
 locals {
   helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eni-wait" })), ["unmoor-eni-wait"])
 
-  # Only the kinds that a 0.1.0 helper does not know demand a newer one.
-  newer_kinds   = setintersection(concat(var.ignore, var.wait_for), ["prometheus", "cilium", "auto-mode"])
-  least_version = length(local.newer_kinds) > 0 ? "0.2.0" : "0.1.0"
+  # Checked in a precondition, because a variable's validation can read a local only from Terraform 1.9 on.
+  owner_kinds = [
+    "alb", "nlb", "gwlb", "classic-lb", "nat-gateway", "vpc-endpoint", "guardduty", "lambda", "eks",
+    "vpc-cni", "trunk", "branch", "fargate", "ecs", "rds", "elasticache", "efs", "fsx",
+    "opensearch", "msk", "redshift", "transit-gateway", "resolver", "client-vpn", "directory", "dms", "glue",
+    "sagemaker", "api-gateway", "network-firewall", "instance-connect", "global-accelerator",
+    "prometheus", "cilium", "auto-mode", "instance", "unknown",
+  ]
+  misspelt_kinds = setsubtract(concat(var.ignore, var.wait_for), local.owner_kinds)
 
   request = {
     format_version = 1
@@ -35,7 +41,7 @@ locals {
 # Read by every plan, a destroy's too, so a missing or old helper stops it before anything is deleted.
 # Terraform quotes the program line in that error, comment included.
 data "external" "helper" {
-  program = concat(local.helper, ["--check-version", local.least_version]) # To install the helper, see unmoor's docs/install.md
+  program = concat(local.helper, ["--check-version", "0.3.0"]) # To install the helper, see unmoor's docs/install.md
 }
 
 # Destroyed after whatever uses the subnet_ids output, and before what it waits on.
@@ -54,6 +60,11 @@ resource "terraform_data" "wait" {
     precondition {
       condition     = !var.enabled || length(compact(concat(var.subnet_ids, var.security_group_ids, var.vpc_ids))) > 0
       error_message = "Give subnet_ids, security_group_ids or vpc_ids, or set enabled to false."
+    }
+
+    precondition {
+      condition     = length(local.misspelt_kinds) == 0
+      error_message = "ignore and wait_for must hold kinds of owner, not ${jsonencode(local.misspelt_kinds)}. The kinds are ${join(", ", local.owner_kinds)}."
     }
 
     precondition {

@@ -38,7 +38,7 @@ variable "vpc_ids" {
 }
 
 variable "delete_leaked" {
-  description = "Delete detached VPC CNI, trunk and branch interfaces that are proved abandoned."
+  description = "Delete detached VPC CNI, Cilium, trunk and branch interfaces that are proved abandoned."
   type        = bool
   default     = false
   nullable    = false
@@ -49,17 +49,6 @@ variable "ignore" {
   type        = list(string)
   default     = []
   nullable    = false
-
-  validation {
-    condition = length(setsubtract(var.ignore, [
-      "alb", "nlb", "gwlb", "classic-lb", "nat-gateway", "vpc-endpoint", "guardduty", "lambda", "eks",
-      "vpc-cni", "trunk", "branch", "fargate", "ecs", "rds", "elasticache", "efs", "fsx",
-      "opensearch", "msk", "redshift", "transit-gateway", "resolver", "client-vpn", "directory", "dms", "glue",
-      "sagemaker", "api-gateway", "network-firewall", "instance-connect", "global-accelerator",
-      "prometheus", "cilium", "auto-mode", "instance", "unknown",
-    ])) == 0
-    error_message = "ignore must hold kinds of owner, such as lambda or nat-gateway. The module's README lists them."
-  }
 }
 
 variable "wait_for" {
@@ -67,17 +56,6 @@ variable "wait_for" {
   type        = list(string)
   default     = []
   nullable    = false
-
-  validation {
-    condition = length(setsubtract(var.wait_for, [
-      "alb", "nlb", "gwlb", "classic-lb", "nat-gateway", "vpc-endpoint", "guardduty", "lambda", "eks",
-      "vpc-cni", "trunk", "branch", "fargate", "ecs", "rds", "elasticache", "efs", "fsx",
-      "opensearch", "msk", "redshift", "transit-gateway", "resolver", "client-vpn", "directory", "dms", "glue",
-      "sagemaker", "api-gateway", "network-firewall", "instance-connect", "global-accelerator",
-      "prometheus", "cilium", "auto-mode", "instance", "unknown",
-    ])) == 0
-    error_message = "wait_for must hold kinds of owner, such as lambda or nat-gateway. The module's README lists them."
-  }
 }
 
 variable "timeout" {

@@ -31,7 +31,7 @@ locals {
 # Read by every plan, a destroy's too, so a missing or old helper stops it before anything is deleted.
 # Terraform quotes the program line in that error, comment included.
 data "external" "helper" {
-  program = concat(local.helper, ["--check-version", "0.1.0"]) # To install the helper, see unmoor's docs/install.md
+  program = concat(local.helper, ["--check-version", "0.3.0"]) # To install the helper, see unmoor's docs/install.md
 }
 
 # Destroyed after whatever uses the target_ids output, and before the targets and their groups.

@@ -11,7 +11,7 @@ data "aws_region" "current" {
 locals {
   helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-subnets" })), ["unmoor-subnets"])
 
-  version_check = ["--check-version", "0.1.0"]
+  version_check = ["--check-version", "0.3.0"]
 }
 
 # Apart from the lookup, so that it is read at plan time even while the VPC is unknown.
