@@ -30,14 +30,14 @@ variable "cluster_names" {
 }
 
 variable "keep" {
-  description = "What is never deleted: IDs, ARNs, names of load balancers and target groups, DNS names, and NAMESPACE/NAME for all that was made for a Kubernetes object."
+  description = "What is never deleted: IDs, ARNs, names, load balancers' DNS names, or NAMESPACE/NAME for all that was made for a Kubernetes object."
   type        = list(string)
   default     = []
   nullable    = false
 
   validation {
     condition     = alltrue([for item in var.keep : item == null || can(regex("^([^ ,]+)?$", item))])
-    error_message = "keep must hold one ID, ARN or name in each element."
+    error_message = "keep must hold one ID, ARN, name, DNS name or NAMESPACE/NAME in each element."
   }
 }
 
