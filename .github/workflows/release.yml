@@ -95,7 +95,7 @@ jobs:
         with:
           name: dist
       - name: Check that the tag is the version built
-        run: ls "terraform-aws-unmoor-${GITHUB_REF_NAME#v}.tar.gz"
+        run: ls "terraform-aws-unmoor-${GITHUB_REF_NAME#v}.tar.xz"
       - run: sha256sum --check SHA256SUMS
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ./*
         env:

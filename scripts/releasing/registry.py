@@ -81,9 +81,12 @@ def call(source: str, code: str) -> str:
 
 def moves(code: str) -> list[str]:
     reason = "# A state written by the module itself keeps this resource.\n"
+    declared = re.findall(r'^resource "(\w+)" "(\w+)"', code, re.M)
+    # The module's own moved blocks take these on to their present names.
+    renamed = re.findall(r"^moved \{\n  from = (\w+)\.(\w+)$", code, re.M)
     return [
         f"{reason}moved {{\n  from = {kind}.{name}\n  to   = module.impl.{kind}.{name}\n}}\n"
-        for kind, name in re.findall(r'^resource "(\w+)" "(\w+)"', code, re.M)
+        for kind, name in declared + renamed
     ]
 
 
@@ -130,7 +133,8 @@ modules run, and checks it against a checksum.
 
 Start with the [README]({release.page("README.md")}), which says what has and has not been tested,
 and the [list of modules]({release.page("modules/README.md")}).
-The root module is [eks-sweep]({release.page("modules/eks-sweep/README.md")}).
+The root module is [eks-cleanup]({release.page("modules/eks-cleanup/README.md")}).
+Before an upgrade, read the [changelog]({release.page("CHANGELOG.md")}).
 
 This repository is generated. Send changes and reports to [the project]({release.url}).
 """

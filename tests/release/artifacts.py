@@ -16,7 +16,6 @@ SCRIPT = tools.ROOT / "scripts/release"
 
 EXECUTABLE_ARCHIVE = f"unmoor-{VERSION}-{TARGET}.tar.gz"
 MODULE_ARCHIVE = f"terraform-aws-unmoor-{VERSION}.tar.xz"
-GZIP_MODULE_ARCHIVE = f"terraform-aws-unmoor-{VERSION}.tar.gz"
 REGISTRY_REPOSITORY = "terraform-aws-unmoor"
 
 # Of the module archive, with the executable for one Linux platform.

@@ -12,7 +12,6 @@ import pytest
 
 from release.artifacts import (
     EXECUTABLE_ARCHIVE,
-    GZIP_MODULE_ARCHIVE,
     MODULE_ARCHIVE,
     MOST_ARCHIVE_BYTES,
     PACKAGE,
@@ -76,7 +75,6 @@ def together(tmp_path_factory):
 
 def test_the_module_archive_is_small(dist):
     assert (dist / MODULE_ARCHIVE).stat().st_size < MOST_ARCHIVE_BYTES
-    assert members(dist / GZIP_MODULE_ARCHIVE) == members(dist / MODULE_ARCHIVE)
 
 
 def test_no_released_text_holds_a_placeholder(dist, module, unpacked):
@@ -93,7 +91,7 @@ def test_no_released_text_holds_a_placeholder(dist, module, unpacked):
 
 def test_the_sums_cover_both_archives(run, dist):
     checked = run("sha256sum", "--check", "--strict", "SHA256SUMS", cwd=dist).expect(0)
-    names = GZIP_MODULE_ARCHIVE, MODULE_ARCHIVE, EXECUTABLE_ARCHIVE
+    names = MODULE_ARCHIVE, EXECUTABLE_ARCHIVE
     assert checked.stdout.splitlines() == [f"{name}: OK" for name in names]
 
 
@@ -153,7 +151,8 @@ def test_the_module_archive_holds_no_rust_tests_or_local_state(dist):
     names = members(dist / MODULE_ARCHIVE)
     assert [name for name in names if not re.fullmatch(kinds, name)] == []
     assert [name for name in names if name.startswith((".", "tests/", "src/"))] == []
-    assert {"main.tf", "LICENSE", "README.md", "modules/helper-path.tftpl"} <= set(names)
+    expected = {"main.tf", "LICENSE", "README.md", "CHANGELOG.md", "modules/helper-path.tftpl"}
+    assert expected <= set(names)
 
 
 def test_several_platforms_are_packed_together(together, dist, tmp_path):
@@ -173,7 +172,7 @@ def test_several_platforms_are_packed_together(together, dist, tmp_path):
         assert (bundle / platform / "unmoor").read_bytes() == source.read_bytes()
         assert (bundle / platform / "unmoor").stat().st_mode & 0o777 == 0o755
 
-    assert len((out / "SHA256SUMS").read_text().splitlines()) == 6
+    assert len((out / "SHA256SUMS").read_text().splitlines()) == 5
     same_files = [(folder / EXECUTABLE_ARCHIVE).read_bytes() for folder in (out, dist)]
     assert len(set(same_files)) == 1, "packing is not repeatable"
 

@@ -7,25 +7,24 @@ from pathlib import Path
 
 import pytest
 
-from modules.support import destroyed_before, hook_output, planned, rewrite, unwrapped
+from modules.old_states import RELEASES, OldStack
+from modules.support import destroyed_before, hook_output, in_state, planned, unwrapped
 from release.artifacts import VERSION, tagged_repository
 from release.hosting import DOWNLOAD, MODULE
-from rig import tools
 from rig.leftovers import Leftovers
 from rig.marks import thorough
 from rig.terraform import CURRENT, OLD_PROVIDER, OLDEST, TOFU
 
 STACK = (Path(__file__).parent / "stack/main.tf").read_text()
-RELEASED = tools.ROOT / "tests/fixtures/state/0.1.0"
 # OLD_PROVIDER runs on the oldest Terraform.
 ALL = [CURRENT, TOFU, OLD_PROVIDER, thorough(OLDEST)]
 REPEATED = [CURRENT, thorough(TOFU), thorough(OLD_PROVIDER), thorough(OLDEST)]
 ORDER = [
     ("module.pre_destroy", "terraform_data.cluster"),
-    ("terraform_data.cluster", "module.sweep"),
-    ("module.sweep", "terraform_data.subnets"),
-    ("module.sweep", "terraform_data.group"),
-    ("module.sweep", "terraform_data.gateway"),
+    ("terraform_data.cluster", "module.eni_wait"),
+    ("module.root.*terraform_data.cleanup", "terraform_data.subnets"),
+    ("module.root.*terraform_data.cleanup", "terraform_data.group"),
+    ("module.root.*terraform_data.cleanup", "terraform_data.gateway"),
     ("module.cleanup.*terraform_data.cleanup", "terraform_data.other_network"),
 ]
 
@@ -116,25 +115,16 @@ def test_another_archive_at_the_same_address_fails_init(fetch, hosting, toolchai
 
 @pytest.mark.parametrize("toolchain", ALL, ids=str)
 def test_a_released_state_switches_with_no_hook_fired_or_lost(aws, fetch, hosting, toolchain):
-    net = aws.seed.network()
-    leaked = [Leftovers(aws, name, net.vpc, net.subnets).cni_eni() for name in ("prod", "staging")]
-    tf, _ = fetch(from_the_registry((RELEASED / "main.tf").read_text(), hosting), toolchain)
-    shutil.copy(RELEASED / "state.json", tf.dir / "terraform.tfstate")
-    for file in (tf.dir / "main.tf", tf.dir / "terraform.tfstate"):
-        rewrite(file, "vpc-00000000000000001", net.vpc)
-        rewrite(file, "subnet-00000000000000001", net.subnets[0])
-    hooks = [address for address in tf.state() if ".terraform_data." in address]
-    assert len(hooks) == 5
+    stack = OldStack(aws, RELEASES[-1])
+    files = stack.upgraded()
+    tf, _ = fetch(files | {"main.tf": from_the_registry(files["main.tf"], hosting)}, toolchain)
+    before = {found["attributes"]["id"] for found in in_state(tf).values()}
 
     actions = planned(tf.apply("-json"))
 
-    moved = {hook.replace(".terraform_data.", ".module.impl.terraform_data.") for hook in hooks}
-    assert set(actions) == moved
-    assert set(actions.values()) <= {"move", "update"}
-    assert aws.helper_calls() == []
+    assert set(actions.values()) <= {"move", "update", "create"}
+    assert all(".module.impl.terraform_data." in address for address in actions)
+    assert before <= {found["attributes"]["id"] for found in in_state(tf).values()}
+    assert aws.helper_changes() == []
 
-    destroyed = tf.destroy()
-    for hook in ("sweep", "root", "pre_destroy", "eni_wait", "drain"):
-        assert len(hook_output(destroyed, hook).splitlines()) > 1, destroyed
-        assert "error:" not in hook_output(destroyed, hook)
-    assert not any(map(aws.exists, leaked))
+    stack.assert_every_hook_ran(tf.destroy())

@@ -21,7 +21,7 @@ def stack(aws, hosting, fetch):
     """An applied eks-cleanup from the registry, and an ENI for it to delete."""
     net = aws.seed.network()
     source = f"{hosting.registry_source}//modules/eks-cleanup"
-    block = {"source": source, "version": VERSION, "vpc_id": net.vpc}
+    block = {"source": source, "version": VERSION, "vpc_id": net.vpc, "cluster_names": ["staging"]}
     tf, _ = fetch({"main.tf.json": json.dumps({"module": {"cleanup": block}})})
     tf.apply()
     aws.calls.clear()

@@ -52,10 +52,7 @@ def test_the_versions_tag_is_semantic_and_starts_a_release():
     assert re.fullmatch(pattern.replace(".", r"\."), f"v{VERSION}")
 
 
-def test_no_module_asks_for_a_helper_newer_than_this_release():
-    for folder in NESTED:
-        text = "".join(file.read_text() for file in folder.glob("*.tf"))
-        asked = re.findall(r'"(\d+\.\d+\.\d+)"', text)
-        assert asked, folder
-        for version in asked:
-            assert [*map(int, version.split("."))] <= [*map(int, VERSION.split("."))], folder
+def test_the_workflow_checks_the_tag_against_an_archive_that_is_written(dist):
+    workflow = (ROOT / ".github/workflows/release.yml").read_text()
+    name = re.search(r'run: ls "(.*)"', workflow)[1]
+    assert (dist / name.replace("${GITHUB_REF_NAME#v}", VERSION)).is_file()

@@ -18,7 +18,7 @@ resource "terraform_data" "gateway" {}
 resource "terraform_data" "other_network" {}
 
 resource "terraform_data" "cluster" {
-  input = { name = "prod", subnet_ids = module.sweep.subnet_ids }
+  input = { name = "prod", subnet_ids = module.eni_wait.subnet_ids }
 
   # Long enough for a hook that did not wait to be seen starting.
   provisioner "local-exec" {
@@ -35,13 +35,11 @@ module "subnets" {
   zones  = ["ap-northeast-2a"]
 }
 
-module "sweep" {
+module "root" {
   source = "../.."
 
-  cluster_name       = "prod"
-  vpc_id             = var.vpc_id
-  subnet_ids         = terraform_data.subnets.output
-  security_group_ids = [terraform_data.group.output]
+  vpc_id  = var.vpc_id
+  network = [terraform_data.subnets, terraform_data.group.output]
 
   depends_on = [terraform_data.gateway]
 }
@@ -81,7 +79,7 @@ module "placement" {
 }
 
 output "subnet_ids" {
-  value = module.sweep.subnet_ids
+  value = module.eni_wait.subnet_ids
 }
 
 output "placement" {
