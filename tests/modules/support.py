@@ -89,6 +89,16 @@ def planned(result):
     return {c["resource"]["addr"]: c["action"] for c in changes if c["action"] != "read"}
 
 
+def in_state(tf):
+    """Each managed resource's one instance, by address."""
+    state = json.loads((tf.dir / "terraform.tfstate").read_text())
+    return {
+        ".".join(filter(None, [r.get("module"), r["type"], r["name"]])): r["instances"][0]
+        for r in state["resources"]
+        if r["mode"] == "managed" and r["instances"]
+    }
+
+
 def unwrapped(result):
     """Terraform breaks its messages into lines."""
     return " ".join(result.output.split())
