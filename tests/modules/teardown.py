@@ -1,35 +1,24 @@
-"""The EKS examples with everything that Kubernetes leaves, for scripts/demo and the tests."""
+"""examples/eks-cleanup, with everything that Kubernetes leaves."""
 
-import shutil
-
-from modules.support import EXAMPLES, give_up_sooner, leak_on_nodes, remove_unmoor
+from modules.support import EXAMPLES, give_up_sooner, leak_on_nodes
 from rig.account import inventory
 from rig.leftovers import Leftovers
 from rig.terraform import CURRENT, Terraform
 
 
-class Teardown:
-    """One copy of examples/eks-teardown, with or without the unmoor modules."""
-
-    example = "eks-teardown"
-    first_held = "aws_security_group.node"
+class Cleanup:
+    """One copy of the example, with or without its cleanup block."""
 
     def __init__(self, aws, env, work_dir, name, toolchain=CURRENT, unmoor=True):
         self.aws, self.name = aws, name
         self.tf = Terraform(
-            EXAMPLES / self.example, work_dir / name, env, toolchain, {"name": name}, init=False
+            EXAMPLES / "eks-cleanup", work_dir / name, env, toolchain, {"name": name}, init=False
         )
-        network = self.tf.dir.parent / "eks-teardown/network"
-        shutil.copytree(EXAMPLES / "eks-teardown/network", network, dirs_exist_ok=True)
         if not unmoor:
-            self.remove_unmoor()
-            give_up_sooner(self.tf.dir, self.first_held)
-            give_up_sooner(
-                network, "aws_subnet.private", "aws_subnet.public", "aws_internet_gateway.this"
-            )
-
-    def remove_unmoor(self):
-        remove_unmoor(self.tf, "module.sweep.subnet_ids", "module.vpc.private_subnets")
+            (self.tf.dir / "unmoor.tf").unlink()
+            give_up_sooner(self.tf.dir, "aws_security_group.apps")
+            held = "aws_subnet.private", "aws_subnet.public", "aws_internet_gateway.this"
+            give_up_sooner(self.tf.dir / "network", *held)
 
     def apply(self):
         self.tf.init()
@@ -38,9 +27,10 @@ class Teardown:
         self.vpc = made["vpc_id"]
         group = made["node_security_group_id"]
 
-        # Terraform knows nothing of what follows. The public subnets do not pass through the sweep.
+        # Terraform knows nothing of what follows.
         self.leftovers = Leftovers(self.aws, self.name, self.vpc, made["private_subnet_ids"], group)
         self.leftovers.everything()
+        self.leftovers.doomed |= leak_on_nodes(self.aws, self.name)
         self.public = Leftovers(self.aws, self.name, self.vpc, made["public_subnet_ids"], group)
         self.public.classic_service("shop/legacy", public=True)
         return result
@@ -52,21 +42,6 @@ class Teardown:
 
     def close(self):
         self.tf.close()
-
-
-class Cleanup(Teardown):
-    """The same for examples/eks-cleanup, whose nodes leak interfaces as they go."""
-
-    example = "eks-cleanup"
-    first_held = "aws_security_group.apps"
-
-    def remove_unmoor(self):
-        (self.tf.dir / "unmoor.tf").unlink()
-
-    def apply(self):
-        result = super().apply()
-        self.leftovers.doomed |= leak_on_nodes(self.aws, self.name)
-        return result
 
 
 class Neighbour:

@@ -56,7 +56,7 @@ def test_a_machine_never_picks_the_bundle_of_another(terraform, toolchain):
         rooted = template.replace('("/', f'("{machine}/').replace('("C:/', f'("{machine}/')
         files[f"{machine}.tftpl"] = rooted
         for archive, platforms in archives.items():
-            module = f"{archive}/modules/eks-sweep"
+            module = f"{archive}/modules/eks-cleanup"
             for helper, job in JOBS.items():
                 call = (
                     f'templatefile("{machine}.tftpl", {{from = "{module}", helper = "{helper}"}})'
@@ -86,15 +86,10 @@ module "placement" {
   cluster_name = "prod"
   min_zones    = 1
 }
-module "sweep" {
-  source       = "../../modules/eks-sweep"
-  cluster_name = "prod"
-  vpc_id       = var.vpc_id
-  subnet_ids   = module.subnets.subnet_ids
-}
 module "cleanup" {
-  source = "../../modules/eks-cleanup"
-  vpc_id = var.vpc_id
+  source        = "../../modules/eks-cleanup"
+  vpc_id        = var.vpc_id
+  cluster_names = ["prod"]
 }
 module "pre_destroy" {
   source       = "../../modules/eks-pre-destroy"
@@ -129,7 +124,7 @@ def test_apply_in_one_folder_and_destroy_from_another(aws, env, terraform, tmp_p
 
     first.apply()
     state = (first.dir / "terraform.tfstate").read_text()
-    assert state.count(f"/bin/{HERE}/unmoor") == 10, "seven version checks and three reads"
+    assert state.count(f"/bin/{HERE}/unmoor") == 9, "six version checks and three reads"
     assert str(tmp_path) not in state
     shutil.rmtree(first.dir.parent.parent)
     second.write("terraform.tfstate", state)
@@ -139,6 +134,6 @@ def test_apply_in_one_folder_and_destroy_from_another(aws, env, terraform, tmp_p
 
     bundle(second, HERE)
     destroyed = second.destroy(env=without_helpers(env))
-    for hook in ("cleanup", "sweep", "pre_destroy", "eni_wait", "drain"):
+    for hook in ("cleanup", "pre_destroy", "eni_wait", "drain"):
         assert len(hook_output(destroyed, hook).splitlines()) > 1, destroyed
     assert [call.operation for call in aws.helper_changes()] == ["DeregisterTargets"]

@@ -1,6 +1,5 @@
 """modules/eks-cleanup: its checks, its overrides, and destroys that do not go as planned."""
 
-import json
 import os
 import re
 import shlex
@@ -9,25 +8,29 @@ import signal
 import pytest
 
 from eks.stage import CLUSTER, Stage
+from modules.old_states import FIXTURES
 from modules.support import (
     CONFIGURATIONS,
     REPEATED,
+    SUPPORTED,
     destroyed_before,
     diagnostics,
     hook_output,
+    in_state,
     planned,
     rewrite,
     unwrapped,
 )
 from rig.account import inventory
 from rig.aws import ACCOUNT_ID, REGION
+from rig.leftovers import Leftovers
 from rig.terraform import CURRENT
 from rig.waiting import eventually
 
 HOOK = "module.cleanup.terraform_data.cleanup"
 CHECK = "module.cleanup.terraform_data.helper_sees_the_vpc"
 NETWORK = {"terraform_data.subnet", "terraform_data.gateway"}
-IMPATIENT = {"UNMOOR_TIMEOUT": "3s"}
+IMPATIENT = {"UNMOOR_PATIENCE": "3s"}
 
 
 @pytest.fixture
@@ -44,16 +47,6 @@ def stack(stage, terraform):
         return terraform(CONFIGURATIONS / "cleanup", toolchain, {"vpc_id": stage.vpc})
 
     return make
-
-
-def in_state(tf):
-    """Each managed resource's one instance, by address."""
-    state = json.loads((tf.dir / "terraform.tfstate").read_text())
-    return {
-        ".".join(filter(None, [r.get("module"), r["type"], r["name"]])): r["instances"][0]
-        for r in state["resources"]
-        if r["mode"] == "managed" and r["instances"]
-    }
 
 
 def stored_request(tf):
@@ -101,6 +94,37 @@ def test_a_wrong_region_never_reaches_the_hook_and_a_vpc_that_is_gone_blocks_not
     destroyed = tf.destroy(vpc_id=None, set={"cluster_names": [""]})
 
     assert vpc in hook_output(destroyed, "cleanup")
+    assert in_state(tf) == {}
+
+
+@pytest.mark.parametrize("toolchain", SUPPORTED, ids=str)
+def test_a_network_that_is_unknown_or_replaced_never_replaces_the_hook(aws, terraform, toolchain):
+    network = aws.seed.network()
+    variables = {"vpc_id": network.vpc, "subnet_id": network.subnets[0]}
+    stand_ins = {
+        f"{name}/main.tf": (FIXTURES / "stand_ins" / name / "main.tf").read_text()
+        for name in ("vpc", "eks")
+    }
+    main = (CONFIGURATIONS / "documented/main.tf").read_text()
+    tf = terraform(stand_ins | {"main.tf": main}, toolchain, variables)
+    created = tf.apply()
+    hook = in_state(tf)[HOOK]["attributes"]["id"]
+
+    group, vpc = "module.eks.terraform_data.node_security_group", "module.vpc.terraform_data.vpc"
+    for replaced in (group, vpc):
+        actions = planned(tf.apply("-json", f"-replace={replaced}"))
+        assert actions[replaced] == "replace"
+        assert in_state(tf)[HOOK]["attributes"]["id"] == hook
+
+    leaked = Leftovers(aws, CLUSTER, network.vpc, network.subnets).cni_eni()
+    targeted = tf.destroy("-target=module.eks")
+
+    assert not aws.exists(leaked)
+    assert destroyed_before(targeted, HOOK, group)
+    assert vpc in in_state(tf)
+
+    assert diagnostics(created, "Warning") == []
+    tf.destroy()
     assert in_state(tf) == {}
 
 
@@ -154,9 +178,9 @@ def test_a_half_applied_stack_survives_a_target_and_an_interrupt_and_then_goes(a
     assert destroyed_before(finished, HOOK, "terraform_data.(subnet|gateway)")
 
 
-def assert_waited_in_vain(result, tf, cause):
+def assert_waited_in_vain(result, tf):
     assert "exit status 3" in unwrapped(result.expect(1))
-    assert cause in hook_output(result, "cleanup")
+    assert "Stopped waiting" in hook_output(result, "cleanup")
     assert in_state(tf).keys() >= {HOOK, *NETWORK}
 
 
@@ -168,7 +192,7 @@ def test_a_hook_that_refers_to_the_cluster_waits_in_vain(aws, stage, stack):
     tf.apply()
     stage.left.ingress()
 
-    assert_waited_in_vain(tf.destroy(check=False, env=IMPATIENT), tf, "refers to")
+    assert_waited_in_vain(tf.destroy(check=False, env=IMPATIENT), tf)
     assert aws.eks.describe_cluster(name=CLUSTER)["cluster"]["status"] == "ACTIVE"
     assert aws.helper_changes() == []
 
@@ -179,7 +203,7 @@ def test_with_one_slot_the_hook_waits_in_vain_and_two_are_enough(stage, stack):
     stage.left.ingress()
 
     starved = tf.destroy("-parallelism=1", check=False, env=IMPATIENT)
-    assert_waited_in_vain(starved, tf, "-parallelism")
+    assert_waited_in_vain(starved, tf)
 
     tf.destroy("-parallelism=2")
     assert stage.surviving(stage.left.doomed) == set()
@@ -197,6 +221,8 @@ def test_changed_inputs_update_the_hook_and_reach_the_helper(aws, stage, stack, 
         "keep": [kept.name],
         "also": ["launch-templates"],
         "disable_deletion_protection": True,
+        "grace": "30s",
+        "patience": "4m",
         "timeout": "5m",
         "role_arn": role,
         "external_id": "stack-7",
@@ -205,7 +231,7 @@ def test_changed_inputs_update_the_hook_and_reach_the_helper(aws, stage, stack, 
 
     assert planned(tf.apply("-json", set=settings)) == {HOOK: "update", CHECK: "replace"}
     assert stored_request(tf).items() >= settings.items()
-    preview = run("unmoor-eks", "cleanup", "--request", tf.outputs()["preview_request"])
+    preview = run("unmoor", "cleanup", "--request", tf.outputs()["preview_request"])
     assert kept.name in preview.expect(0).stdout
     assert aws.helper_changes() == []
 

@@ -1,6 +1,5 @@
-"""What holds for the destroy hooks. test_cleanup.py has eks-cleanup, which also acts at apply."""
+"""What holds for all the destroy hooks. eks-cleanup is here as the root module."""
 
-import json
 import re
 
 import pytest
@@ -9,27 +8,29 @@ from modules.support import (
     CONFIGURATIONS,
     MODULES,
     REPEATED,
+    SUPPORTED,
     add_root_module,
     destroyed_before,
     diagnostics,
     hook_output,
-    planned,
+    in_state,
     rewrite,
     unwrapped,
 )
 from rig.aws import ACCOUNT_ID, REGION
 from rig.environment import refusing_address
 from rig.kube.server import kubeconfig
+from rig.leftovers import Leftovers
 from rig.terraform import CURRENT
 
 HOOKS = {
     "pre_destroy": "module.pre_destroy.terraform_data."
     "destroying_this_deletes_the_clusters_load_balancers",
-    "sweep": "module.sweep.terraform_data.sweep",
-    "root": "module.root.module.sweep.terraform_data.sweep",
+    "root": "module.root.module.cleanup.terraform_data.cleanup",
     "eni_wait": "module.eni_wait.terraform_data.wait",
     "drain": "module.drain.terraform_data.drain",
 }
+CHECK = "module.root.module.cleanup.terraform_data.helper_sees_the_vpc"
 ROLE = f"arn:aws:iam::{ACCOUNT_ID}:role/teardown"
 BALANCERS = f"arn:aws:elasticloadbalancing:{REGION}:{ACCOUNT_ID}:loadbalancer"
 
@@ -56,21 +57,13 @@ def hooks(aws, network, terraform):
 
 
 def requests_in_state(tf):
-    state = json.loads((tf.dir / "terraform.tfstate").read_text())
-    inputs = {
-        f"{r.get('module')}.{r['type']}.{r['name']}": r["instances"][0]["attributes"].get("input")
-        for r in state["resources"]
-    }
-    return {hook: inputs[address]["value"] for hook, address in HOOKS.items()}
+    state = in_state(tf)
+    return {hook: state[address]["attributes"]["input"]["value"] for hook, address in HOOKS.items()}
 
 
-def versions_demanded(tf):
-    state = json.loads((tf.dir / "terraform.tfstate").read_text())
-    return {
-        r["module"].split(".")[1]: r["instances"][0]["attributes"]["program"][-1]
-        for r in state["resources"]
-        if r["type"] == "external"
-    }
+def fired(result):
+    """The addresses whose provisioner ran. eks-cleanup's check has one too, for creation."""
+    return set(re.findall(r"^(\S+): Provisioning with", result.stdout, re.M)) - {CHECK}
 
 
 def every_optional_input(aws, network, tf):
@@ -81,14 +74,15 @@ def every_optional_input(aws, network, tf):
     (tf.dir / "kubeconfig.yaml").write_bytes(kubeconfig(f"https://{refusing_address()}", None, "x"))
     return {
         "cluster_name": "prod-2",
-        "previous_cluster_names": ["prod"],
+        "cluster_names": ["prod", "prod-2"],
         "keep": ["shared-alb"],
         "disable_deletion_protection": True,
         "also": ["launch-templates"],
         "mark_volumes": True,
         "grace": "1m30s",
+        "patience": "4m",
         "strip_finalizers": True,
-        "managed_node_groups": ["prod-2:system"],
+        "managed_node_groups": ["system-"],
         "managed_fargate_profiles": [],
         "delete_unmanaged": True,
         "kubeconfig": "kubeconfig.yaml",
@@ -124,42 +118,43 @@ def test_only_a_destroy_fires_a_hook_and_it_uses_the_latest_inputs(
     for request in first.values():
         assert request.items() >= {"region": REGION, "account_id": ACCOUNT_ID}.items()
         assert request["format_version"] == 1
-        assert not request.keys() & {"also", "mark_volumes"}, "a 0.1.0 helper rejects these"
-    assert versions_demanded(tf) == dict.fromkeys(HOOKS, "0.1.0")
     state = (tf.dir / "terraform.tfstate").read_text()
     assert str(tmp_path) not in state
     assert env["AWS_SECRET_ACCESS_KEY"] not in state
 
     settings = every_optional_input(aws, network, tf)
     assert settings.keys() == set(re.findall(r"var\.set\.(\w+)", (tf.dir / "hooks.tf").read_text()))
-    assert planned(tf.apply("-json", set=settings)) == dict.fromkeys(HOOKS.values(), "update")
-    assert aws.helper_calls() == []
+    credentials = {"AWS_SHARED_CREDENTIALS_FILE": str(tf.dir / "credentials")}
+    updated = tf.apply(env=credentials, set=settings)
+    assert set(re.findall(r"# (\S+) will be updated in-place", updated.stdout)) == {*HOOKS.values()}
+    assert fired(updated) == set()
     latest = requests_in_state(tf)
-    assert latest["root"] == latest["sweep"]
-    assert versions_demanded(tf) == dict.fromkeys(HOOKS, "0.2.0") | {"drain": "0.1.0"}
     for name, value in settings.items():
         stored = [request[name] for request in latest.values() if name in request]
         assert stored, name
         assert stored == [value] * len(stored), name
 
-    destroyed = tf.destroy(env={"AWS_SHARED_CREDENTIALS_FILE": str(tf.dir / "credentials")})
+    aws.calls.clear()
+    destroyed = tf.destroy(env=credentials)
+    assert fired(destroyed) == {*HOOKS.values()}
     for hook in HOOKS:
         assert len(hook_output(destroyed, hook).splitlines()) > 1, destroyed
         assert "error:" not in hook_output(destroyed, hook)
     assumptions = aws.helper_calls("sts:AssumeRole")
-    assert [(c.access_key, c.params["ExternalId"]) for c in assumptions] == [
+    assert len(assumptions) >= len(HOOKS)
+    assert {(c.access_key, c.params["ExternalId"]) for c in assumptions} == {
         ("AKIAPROFILE", "stack-7")
-    ] * len(HOOKS)
+    }
     others = [call for call in aws.helper_calls() if call.operation != "AssumeRole"]
     assert {call.role_arn for call in others} == {ROLE}
     elsewhere = {(call.action, call.region) for call in others if call.region != REGION}
     assert elsewhere == {("tag:GetResources", "us-west-2")}, "where all accelerators are listed"
 
     assert destroyed_before(destroyed, "module.pre_destroy", "terraform_data.cluster")
-    for hook in HOOKS.keys() - {"pre_destroy"}:
+    for hook in ("eni_wait", "drain"):
         assert destroyed_before(destroyed, "terraform_data.cluster", f"module.{hook}")
         assert destroyed_before(destroyed, f"module.{hook}", "terraform_data.network")
-    assert destroyed_before(destroyed, "module.sweep", "terraform_data.security_group")
+    assert destroyed_before(destroyed, HOOKS["root"], "terraform_data.(network|security_group)")
 
     for result in (created, destroyed):
         assert diagnostics(result, "Warning") == []
@@ -167,18 +162,19 @@ def test_only_a_destroy_fires_a_hook_and_it_uses_the_latest_inputs(
 
 def test_a_failed_hook_keeps_the_network_and_runs_again(aws, network, hooks):
     aws.seed.cluster("prod", network.subnets)
-    aws.faults.deny("eks:DescribeCluster", nth=1)  # the first is that of pre-destroy
     tf = hooks()
     tf.apply()
+    aws.faults.deny("eks:DescribeCluster")
 
     failed = tf.destroy(check=False, env={"UNMOOR_TIMEOUT": "15s"}).expect(1)
 
-    assert "eks:DescribeCluster" in hook_output(failed, "pre_destroy")
-    assert "enabled" in hook_output(failed, "sweep"), "a live cluster, and the way out"
+    for hook in ("pre_destroy", "root"):
+        assert "eks:DescribeCluster" in hook_output(failed, hook)
     assert "exit status 3" in unwrapped(failed), "eni-wait met the overridden deadline"
-    left = {address for address in tf.state() if "terraform_data" in address}
-    assert left == {
-        *(HOOKS[hook] for hook in ("sweep", "root", "eni_wait")),
+    assert in_state(tf).keys() == {
+        HOOKS["root"],
+        HOOKS["eni_wait"],
+        CHECK,
         "terraform_data.network",
         "terraform_data.security_group",
     }
@@ -186,7 +182,7 @@ def test_a_failed_hook_keeps_the_network_and_runs_again(aws, network, hooks):
 
     aws.calls.clear()
     skipped = tf.destroy(env={"UNMOOR_SKIP": "1"})
-    for hook in ("sweep", "root", "eni_wait"):
+    for hook in ("root", "eni_wait"):
         assert "UNMOOR_SKIP" in hook_output(skipped, hook)
     assert aws.helper_calls() == []
     assert tf.state() == []
@@ -196,8 +192,9 @@ def test_switching_a_hook_off_does_not_fire_it_then_or_later(aws, network, hooks
     aws.seed.cluster("prod", network.subnets)
     tf = hooks()
     tf.apply()
+    aws.calls.clear()
 
-    assert "0 added, 5 changed, 0 destroyed" in tf.apply(enabled=False).stdout
+    assert fired(tf.apply(enabled=False)) == set()
     destroyed = tf.destroy()
 
     for hook in HOOKS:
@@ -205,7 +202,10 @@ def test_switching_a_hook_off_does_not_fire_it_then_or_later(aws, network, hooks
     assert aws.helper_calls() == []
 
 
-def test_a_count_of_zero_fires_pre_destroy_under_a_name_that_warns(aws, network, terraform):
+def test_a_count_of_zero_fires_pre_destroy_and_the_cluster_loses_nothing(aws, network, terraform):
+    aws.seed.cluster("prod", network.subnets)
+    aws.seed.node_group("prod", "apps", network.subnets)
+    Leftovers(aws, "prod", network.vpc, network.subnets).ingress()
     tf = terraform(f"""
         module "pre_destroy" {{
           source = "../../modules/eks-pre-destroy"
@@ -218,15 +218,16 @@ def test_a_count_of_zero_fires_pre_destroy_under_a_name_that_warns(aws, network,
     tf.apply()
     rewrite(tf.dir / "main.tf", "count  = 1", "count  = 0")
 
-    removed = tf.apply()
+    removed = tf.apply(env={"UNMOOR_PATIENCE": "2s"})
 
-    assert "destroying_this_deletes_the_clusters_load_balancers will be destroyed" in removed.stdout
-    assert aws.helper_calls("eks:DescribeCluster")
+    assert "Nothing was changed" in hook_output(removed, r"pre_destroy\[0\]")
+    assert aws.helper_changes() == []
 
 
 def test_deleting_the_module_blocks_fires_nothing(aws, hooks):
     tf = hooks()
     tf.apply()
+    aws.calls.clear()
 
     (tf.dir / "hooks.tf").unlink()
     main = tf.dir / "main.tf"
@@ -237,12 +238,22 @@ def test_deleting_the_module_blocks_fires_nothing(aws, hooks):
     assert aws.helper_calls() == []
 
 
-@pytest.mark.parametrize("toolchain", REPEATED, ids=str)
+@pytest.mark.parametrize("toolchain", SUPPORTED, ids=str)
 def test_inputs_that_a_partial_destroy_emptied_do_not_stop_the_next(aws, hooks, toolchain):
     tf = hooks(toolchain)
     tf.apply()
 
-    emptied = {"cluster_name": "", "security_group_ids": [None], "managed_node_groups": [None]}
+    emptied = {
+        "cluster_name": "",
+        "cluster_names": [None],
+        "security_group_ids": [None],
+        "managed_node_groups": [None],
+        # These are not emptied, but fail the remaining preconditions.
+        "kube_context": "prod",
+        "ignore": ["lamda"],
+        "wait_for": ["lamda"],
+        "until": "deleted",
+    }
     destroyed = tf.destroy(vpc_id=None, subnet_ids=[], target_group_arn="", set=emptied)
 
     assert "8 destroyed" in destroyed.stdout
@@ -253,6 +264,6 @@ def test_eni_wait_accepts_exactly_the_kinds_that_its_helper_does(run):
     refusal = run("unmoor-eni-wait", "--vpc-id", "vpc-0123abcd", "--ignore", "?").expect(2).stderr
     known = set(re.findall(r"[a-z][a-z-]+", re.search(r"alb.*unknown", refusal, re.S)[0]))
 
-    variables = (MODULES / "eni-wait/variables.tf").read_text()
-    accepted = re.findall(r"setsubtract\(var\.\w+, \[(.*?)\]", variables, re.S)
-    assert [set(re.findall(r'"(.+?)"', kinds)) for kinds in accepted] == [known, known]
+    main = (MODULES / "eni-wait/main.tf").read_text()
+    accepted = re.search(r"owner_kinds = \[(.*?)\]", main, re.S)[1]
+    assert set(re.findall(r'"(.+?)"', accepted)) == known

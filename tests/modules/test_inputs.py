@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 
 import pytest
 
@@ -15,8 +16,7 @@ ZONE = "ap-northeast-2a"
 GROUP = "arn:aws:elasticloadbalancing:ap-northeast-2:123456789012:targetgroup/web/0123456789abcdef"
 
 GOOD = {
-    "eks-cleanup": {"vpc_id": VPC},
-    "eks-sweep": {"cluster_name": "prod", "vpc_id": VPC, "subnet_ids": [SUBNET]},
+    "eks-cleanup": {"vpc_id": VPC, "network": [SUBNET]},
     "eks-pre-destroy": {"cluster_name": "prod", "vpc_id": VPC},
     "eni-wait": {"subnet_ids": [SUBNET]},
     "lb-drain": {"target_group_arns": [GROUP]},
@@ -32,15 +32,14 @@ MALFORMED = {
     "cluster_names": ["arn:aws:eks:ap-northeast-2:123456789012:cluster/prod"],
     "endpoint_url": "localhost:4566",
     "grace": "5 minutes",
-    "ignore": ["lamda"],
     "keep": ["web,api"],
     "load_balancer_arns": [GROUP],
     "managed_fargate_profiles": ["a,b"],
     "managed_node_groups": ["a,b"],
     "min_zones": 1.5,
     "node_groups": {"apps": []},
+    "patience": "long",
     "pick": "any",
-    "previous_cluster_names": ["prod/old"],
     "region": ZONE,
     "retry_for": "-1s",
     "role_arn": "teardown",
@@ -53,19 +52,23 @@ MALFORMED = {
     "until": "gone",
     "vpc_id": SUBNET,
     "vpc_ids": [SUBNET],
-    "wait_for": ["nat"],
     "zones": ["a", "a"],
 }
 
 CONTRADICTORY = [
     ("eks-cleanup", {"vpc_id": ""}, "vpc_id must not be empty"),
     ("eks-cleanup", {"cluster_names": [""]}, "must not hold an empty name"),
-    ("eks-sweep", {"cluster_name": ""}, "must not be empty"),
+    ("eks-cleanup", {"network": None}, "Give network or cluster_names"),
+    ("eks-cleanup", {"network": []}, "Give network or cluster_names"),
+    ("eks-cleanup", {"network": {}, "cluster_names": []}, "Give network or cluster_names"),
+    ("eks-cleanup", {"trust_kubeconfig": True}, "need kubeconfig"),
     ("eks-pre-destroy", {"vpc_id": ""}, "must not be empty"),
     ("eks-pre-destroy", {"delete_unmanaged": True}, "to know what to spare"),
     ("eks-pre-destroy", {"kube_context": "prod"}, "need kubeconfig"),
     ("eni-wait", {"subnet_ids": []}, "Give subnet_ids"),
     ("eni-wait", {"ignore": ["rds"], "wait_for": ["rds"]}, "both ignore and wait_for"),
+    ("eni-wait", {"ignore": ["lamda"]}, 'not ["lamda"]'),
+    ("eni-wait", {"wait_for": ["nat"]}, 'not ["nat"]'),
     ("lb-drain", {"target_group_arns": []}, "Give target_group_arns"),
     ("lb-drain", {"until": "deleted"}, "needs load_balancer_arns"),
     ("placement-check", {"min_zones": None}, "Give cluster_name"),
@@ -110,6 +113,24 @@ def test_inputs_that_contradict_each_other_fail_the_plan(terraform):
         assert any(f"modules/{module}/" in error and message in error for error in errors), message
 
 
+def test_cleanup_needs_no_network_if_it_has_names_or_is_switched_off(terraform):
+    named = {"network": None, "cluster_names": ["prod"]}
+    switched_off = {"network": None, "enabled": False}
+    tf = terraform(calling(("eks-cleanup", named), ("eks-cleanup", switched_off)))
+
+    assert "4 to add" in tf.run("plan").stdout
+
+
+@pytest.mark.parametrize("module", GOOD)
+def test_a_module_checks_for_the_version_in_cargo_toml(module):
+    manifest = tomllib.loads((tools.ROOT / "Cargo.toml").read_text())
+    code = "".join(file.read_text() for file in (MODULES / module).glob("*.tf"))
+
+    checked = re.findall(r'"--check-version", (.*?)\]', code)
+
+    assert checked == [json.dumps(manifest["workspace"]["package"]["version"])]
+
+
 def assert_each_module_says_how_to_install(result, cause):
     errors = diagnostics(result.expect(1), "Error")
     assert len(errors) == len(GOOD), errors
@@ -137,11 +158,9 @@ def test_an_old_helper_fails_the_plan_and_says_how_to_install(terraform):
     assert_each_module_says_how_to_install(tf.run("plan", check=False), "999.0.0")
 
 
-def test_a_missing_helper_stops_a_destroy_before_anything_is_deleted(terraform, env):
-    files = calling(("eks-sweep", {}))
-    files["cluster.tf"] = (
-        'resource "terraform_data" "cluster" { depends_on = [module.eks-sweep-0] }'
-    )
+def test_a_missing_helper_stops_a_destroy_before_anything_is_deleted(aws, terraform, env):
+    files = calling(("eks-cleanup", {"vpc_id": aws.seed.vpc()}))
+    files["cluster.tf"] = 'resource "terraform_data" "cluster" {}'
     tf = terraform(files)
     tf.apply()
 
@@ -151,8 +170,10 @@ def test_a_missing_helper_stops_a_destroy_before_anything_is_deleted(terraform, 
     assert "terraform_data.cluster" in tf.state()
 
 
-def test_the_root_module_has_the_inputs_of_eks_sweep():
+def test_the_root_module_has_the_inputs_of_eks_cleanup():
     def declarations(folder):
         return re.sub(r"^#.*\n", "", (folder / "variables.tf").read_text(), flags=re.M)
 
-    assert declarations(tools.ROOT) == declarations(MODULES / "eks-sweep")
+    assert declarations(tools.ROOT) == declarations(MODULES / "eks-cleanup")
+    passed = re.findall(r"^  (\w+) += var\.\1$", (tools.ROOT / "main.tf").read_text(), re.M)
+    assert passed == re.findall(r'^variable "(\w+)"', declarations(tools.ROOT), re.M)

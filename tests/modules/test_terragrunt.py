@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from modules.support import MODULES, leak_on_nodes, rewrite
+from modules.support import MODULES, leak_on_nodes
 from rig import providers, tools
 from rig.leftovers import Leftovers
 from rig.manual import blocks
@@ -16,31 +16,16 @@ REGISTRY_SOURCE = r"tfr:///terraform-aws-modules/(\w+)/aws\?version=[\d.]+"
 
 THIRD_UNIT = """
 terraform {
-  source = "../unmoor//modules/%s"
+  source = "../unmoor//modules/eks-cleanup"
 }
 dependency "vpc" {
   config_path = "../vpc"
 }
-%s
-"""
-BETWEEN = THIRD_UNIT % (
-    "eks-sweep",
-    """inputs = {
-  cluster_name = "prod"
-  vpc_id       = dependency.vpc.outputs.vpc_id
-  subnet_ids   = dependency.vpc.outputs.private_subnets
-}""",
-)
-AFTER = THIRD_UNIT % (
-    "eks-cleanup",
-    """dependency "eks" {
-  config_path = "../eks"
-}
 inputs = {
   vpc_id        = dependency.vpc.outputs.vpc_id
-  cluster_names = [dependency.eks.outputs.cluster_name]
-}""",
-)
+  cluster_names = ["prod"]
+}
+"""
 
 
 class Units:
@@ -61,10 +46,14 @@ class Units:
         (self.dir / unit).mkdir(exist_ok=True)
         (self.dir / unit / "terragrunt.hcl").write_text(text)
 
-    def move_the_hook_to(self, third_unit):
+    def give_the_hook_a_unit(self):
         eks = (self.dir / "eks/terragrunt.hcl").read_text()
         self.write("eks", eks.split('generate "cleanup"')[0])
-        self.write("hook", third_unit)
+        self.write("hook", THIRD_UNIT)
+
+    def make_depend(self, unit, on):
+        text = (self.dir / unit / "terragrunt.hcl").read_text()
+        self.write(unit, f'{text}\ndependencies {{\n  paths = ["../{on}"]\n}}\n')
 
     def apply_and_litter(self):
         self._shell(self._apply).expect(0)
@@ -95,12 +84,11 @@ def test_the_recipe_destroys_both_units_in_one_run(aws, units):
 
 @pytest.mark.thorough
 def test_a_third_unit_between_the_two_never_runs(aws, units):
-    units.move_the_hook_to(BETWEEN)
-    eks = units.dir / "eks/terragrunt.hcl"
-    rewrite(eks, "dependency.vpc.outputs.private_subnets", "dependency.hook.outputs.subnet_ids")
-    rewrite(eks, "inputs =", 'dependency "hook" {\n  config_path = "../hook"\n}\ninputs =')
+    units.give_the_hook_a_unit()
+    units.make_depend("eks", on="hook")
     units.apply_and_litter()
     leak_on_nodes(aws, CLUSTER)
+    aws.calls.clear()
 
     failed = units.destroy().expect(1)
 
@@ -111,10 +99,11 @@ def test_a_third_unit_between_the_two_never_runs(aws, units):
 
 @pytest.mark.thorough
 def test_a_third_unit_that_depends_on_the_cluster_waits_in_vain(aws, units):
-    units.move_the_hook_to(AFTER)
+    units.give_the_hook_a_unit()
+    units.make_depend("hook", on="eks")
     units.apply_and_litter()
 
-    failed = units.destroy(UNMOOR_TIMEOUT="3s").expect(1)
+    failed = units.destroy(UNMOOR_PATIENCE="3s").expect(1)
 
     assert re.search(r"exit\W+status\W+3", failed.output), failed
     assert aws.eks.describe_cluster(name=CLUSTER)["cluster"]["status"] == "ACTIVE"

@@ -64,6 +64,8 @@ module "cleanup" {
   keep                        = try(var.set.keep, null)
   also                        = try(var.set.also, null)
   disable_deletion_protection = try(var.set.disable_deletion_protection, null)
+  grace                       = try(var.set.grace, null)
+  patience                    = try(var.set.patience, null)
   timeout                     = try(var.set.timeout, null)
   enabled                     = try(var.set.enabled, null)
   region                      = try(var.set.region, null)

@@ -26,50 +26,29 @@ module "pre_destroy" {
   depends_on = [terraform_data.cluster]
 }
 
-module "sweep" {
-  source = "../../modules/eks-sweep"
-
-  cluster_name       = try(var.set.cluster_name, "prod")
-  vpc_id             = var.vpc_id
-  subnet_ids         = var.subnet_ids
-  security_group_ids = [for id in try(var.set.security_group_ids, []) : id if terraform_data.security_group.id != ""]
-  enabled            = var.enabled
-
-  previous_cluster_names      = try(var.set.previous_cluster_names, null)
-  also                        = try(var.set.also, null)
-  keep                        = try(var.set.keep, null)
-  disable_deletion_protection = try(var.set.disable_deletion_protection, null)
-  timeout                     = try(var.set.timeout, null)
-  region                      = try(var.set.region, null)
-  profile                     = try(var.set.profile, null)
-  role_arn                    = try(var.set.role_arn, null)
-  external_id                 = try(var.set.external_id, null)
-  endpoint_url                = try(var.set.endpoint_url, null)
-
-  depends_on = [terraform_data.network]
-}
-
+# The root module passes each input on to eks-cleanup.
 module "root" {
   source = "../.."
 
-  cluster_name = try(var.set.cluster_name, "prod")
-  vpc_id       = var.vpc_id
-  subnet_ids   = var.subnet_ids
-  enabled      = var.enabled
+  vpc_id  = var.vpc_id
+  network = [terraform_data.network, terraform_data.security_group.id]
+  enabled = var.enabled
 
-  security_group_ids          = try(var.set.security_group_ids, null)
-  previous_cluster_names      = try(var.set.previous_cluster_names, null)
-  also                        = try(var.set.also, null)
+  cluster_names               = try(var.set.cluster_names, null)
   keep                        = try(var.set.keep, null)
+  also                        = try(var.set.also, null)
   disable_deletion_protection = try(var.set.disable_deletion_protection, null)
+  grace                       = try(var.set.grace, null)
+  patience                    = try(var.set.patience, null)
   timeout                     = try(var.set.timeout, null)
+  kubeconfig                  = try(var.set.kubeconfig, null)
+  kube_context                = try(var.set.kube_context, null)
+  trust_kubeconfig            = try(var.set.trust_kubeconfig, null)
   region                      = try(var.set.region, null)
   profile                     = try(var.set.profile, null)
   role_arn                    = try(var.set.role_arn, null)
   external_id                 = try(var.set.external_id, null)
   endpoint_url                = try(var.set.endpoint_url, null)
-
-  depends_on = [terraform_data.network]
 }
 
 module "eni_wait" {

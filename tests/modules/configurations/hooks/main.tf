@@ -32,9 +32,9 @@ resource "terraform_data" "network" {}
 resource "terraform_data" "security_group" {}
 
 resource "terraform_data" "cluster" {
-  triggers_replace = [module.sweep.subnet_ids, module.root.subnet_ids, module.eni_wait.subnet_ids, module.drain.target_ids]
+  triggers_replace = [module.eni_wait.subnet_ids, module.drain.target_ids]
 
-  # The hooks inherit this, as they do from the node groups of the usual EKS module.
+  # Those hooks inherit this, as they do from the node groups of the usual EKS module.
   lifecycle {
     create_before_destroy = true
   }
