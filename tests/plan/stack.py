@@ -2,18 +2,20 @@
 
 from plan.hcl import block, module
 
-SWEEP = "module.sweep.terraform_data.sweep"
+CLEANUP = "module.cleanup[0].terraform_data.cleanup"
 PRE_DESTROY = (
     "module.pre_destroy[0].terraform_data.destroying_this_deletes_the_clusters_load_balancers"
 )
 WAIT = "module.wait.terraform_data.wait"
 CLUSTER = "module.eks.aws_eks_cluster.this"
 NODE_SECURITY_GROUP = "module.eks.aws_security_group.node"
+NODE_GROUPS = "module.eks.aws_eks_node_group.this"
 
 EKS_MODULE = """
 variable "name" {}
 variable "vpc_id" {}
 variable "subnet_ids" {}
+variable "node_groups" { default = ["system", "apps"] }
 
 resource "aws_security_group" "node" {
   name   = "node"
@@ -27,10 +29,35 @@ resource "aws_eks_cluster" "this" {
   vpc_config {
     subnet_ids = var.subnet_ids
   }
+
+  depends_on = [aws_security_group.node]
+}
+
+resource "aws_eks_node_group" "this" {
+  for_each = toset(var.node_groups)
+
+  cluster_name    = aws_eks_cluster.this.name
+  node_group_name = each.key
+  node_role_arn   = "arn:aws:iam::123456789012:role/node"
+  subnet_ids      = var.subnet_ids
+
+  scaling_config {
+    min_size     = 0
+    desired_size = 0
+    max_size     = 1
+  }
 }
 
 output "cluster_name" {
   value = aws_eks_cluster.this.name
+}
+
+output "node_security_group_id" {
+  value = aws_security_group.node.id
+}
+
+output "node_group_names" {
+  value = [for group in aws_eks_node_group.this : group.node_group_name]
 }
 """
 
@@ -57,18 +84,17 @@ def wait(subnet_ids: str = "[aws_subnet.spare.id]", *lines: str) -> str:
     return module("wait", f"subnet_ids = {subnet_ids}", *lines, source="../../modules/eni-wait")
 
 
-def sweep(name: str = '"prod"') -> str:
-    return module(
-        "sweep",
-        f"cluster_name = {name}",
-        "vpc_id = aws_vpc.this.id",
-        "subnet_ids = aws_subnet.private[*].id",
-        source="../../modules/eks-sweep",
-    )
+def cleanup(
+    *lines: str,
+    network: str = "[aws_subnet.private, module.eks.node_security_group_id]",
+    count: int = 1,
+) -> str:
+    settings = f"count = {count}", "vpc_id = aws_vpc.this.id", f"network = {network}"
+    return module("cleanup", *settings, *lines, source="../../modules/eks-cleanup")
 
 
-def eks(*lines: str, name: str = "prod", subnet_ids: str = "module.sweep.subnet_ids") -> str:
-    settings = f'name = "{name}"', "vpc_id = aws_vpc.this.id", f"subnet_ids = {subnet_ids}"
+def eks(*lines: str, name: str = "prod", vpc_id: str = "aws_vpc.this.id") -> str:
+    settings = f'name = "{name}"', f"vpc_id = {vpc_id}", "subnet_ids = aws_subnet.private[*].id"
     return module("eks", *settings, *lines, source="./eks")
 
 
@@ -88,7 +114,7 @@ def stack(**swapped: str) -> str:
         "network": NETWORK,
         "spare": spare_subnet(),
         "wait": wait(),
-        "sweep": sweep(),
+        "cleanup": cleanup(),
         "eks": eks(),
         "pre_destroy": pre_destroy(),
     }

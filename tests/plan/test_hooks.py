@@ -1,19 +1,23 @@
 """The guard around unmoor's own hooks, with the real modules on the local AWS."""
 
+import itertools
 import json
+import shlex
 from dataclasses import dataclass
 
 import pytest
 
 from plan import stack as parts
 from plan.project import Project, Report
-from plan.stack import CLUSTER, NODE_SECURITY_GROUP, PRE_DESTROY, SWEEP, stack
+from plan.stack import CLEANUP, CLUSTER, NODE_GROUPS, NODE_SECURITY_GROUP, PRE_DESTROY, stack
 from rig.aws import LocalAws
 from rig.environment import hermetic_environment
 from rig.marks import thorough
 from rig.terraform import Terraform
 
-UNROUTED = parts.eks(subnet_ids="aws_subnet.private[*].id")
+KEEP = 'keep = ["adopted", "shop/web"]'
+RETIRED = parts.pre_destroy(count=0)
+SUBNETS = "aws_subnet.private"
 
 
 @dataclass
@@ -28,6 +32,10 @@ class Applied:
         self.project.edit(main)
         flags = "--json", "--fail-on", "danger", "--", "-refresh=false"
         return Report(self.project.unmoor(*flags, *args).expect(code))
+
+    def apply(self, main: str) -> None:
+        self.project.edit(main)
+        self.project.tf.apply("-refresh=false")
 
     def attribute(self, kind: str, name: str) -> str:
         resources = json.loads(self.state)["resources"]
@@ -59,6 +67,13 @@ def commands(report: Report, helper: str) -> list[str]:
     return [line for danger in report.dangers for line in danger["commands"] if helper in line]
 
 
+def values(command: str, flag: str) -> list[str]:
+    """What a printed command gives a flag, which may be repeated or take a list."""
+    words = shlex.split(command)
+    given = [value for name, value in itertools.pairwise(words) if name == flag]
+    return [item for value in given for item in value.split(",")]
+
+
 def test_the_documented_wiring_is_clean(live):
     assert live.guard(stack(), code=0).status == "clean"
 
@@ -70,42 +85,92 @@ def test_a_full_destroy_fires_every_hook_in_its_turn(live):
 @pytest.mark.parametrize(
     ("main", "args"),
     [
-        (stack(pre_destroy=parts.pre_destroy(count=0)), []),
-        (stack(), ["-destroy", "-target=module.pre_destroy"]),
-        thorough(stack(), [f"-replace={PRE_DESTROY}"]),
+        (stack(cleanup=parts.cleanup(count=0)), []),
+        (stack(), ["-destroy", "-target=module.cleanup"]),
+        thorough(stack(), [f"-replace={CLEANUP}"]),
     ],
     ids=["count-zero", "targeted-destroy", "replace"],
 )
-def test_a_hook_that_would_fire_while_its_cluster_stays(live, main, args):
-    report = live.guard(main, *args)
+def test_a_cleanup_that_would_fire_while_its_cluster_stays(live, main, args):
+    (danger,) = live.guard(main, *args).dangers
 
-    (danger,) = report.dangers
+    assert (danger["kind"], danger["address"]) == ("hook-fires", CLEANUP)
+    assert CLUSTER in danger["why"]
+
+
+def test_a_targeted_destroy_of_the_cluster_fires_cleanup_through_the_node_security_group(live):
+    assert live.guard(stack(), "-destroy", "-target=module.eks", code=0).dangers == []
+
+
+@pytest.mark.parametrize(
+    ("main", "args"),
+    [
+        (stack(pre_destroy=RETIRED), []),
+        (stack(), ["-destroy", "-target=module.pre_destroy"]),
+        thorough(stack(), [f"-replace={PRE_DESTROY}"]),
+        (stack(pre_destroy=RETIRED, eks=parts.eks('node_groups = ["system"]')), []),
+        (stack(pre_destroy=RETIRED, eks=parts.eks('node_groups = ["next"]')), []),
+    ],
+    ids=["count-zero", "targeted-destroy", "replace", "one-group-stays", "a-group-is-created"],
+)
+def test_pre_destroy_may_fire_while_its_cluster_keeps_a_node_group(live, main, args):
+    assert live.guard(main, *args, code=0).dangers == []
+
+
+@pytest.mark.parametrize(
+    ("main", "args"),
+    [
+        (stack(pre_destroy=RETIRED, eks=parts.eks("node_groups = []")), []),
+        (stack(), ["-destroy", "-target=module.pre_destroy", f"-target={NODE_GROUPS}"]),
+    ],
+    ids=["apply", "targeted-destroy"],
+)
+def test_pre_destroy_would_take_the_loss_of_every_node_group_for_a_destroy(live, main, args):
+    (danger,) = live.guard(main, *args).dangers
+
     assert (danger["kind"], danger["address"]) == ("hook-fires", PRE_DESTROY)
     assert "prod" in danger["why"]
 
 
-def test_pre_destroy_would_delete_what_only_the_sweep_keeps(live):
-    main = stack(sweep=parts.sweep().replace("vpc_id =", 'keep = ["adopted"]\n  vpc_id ='))
-    live.project.edit(main)
-    live.project.tf.apply("-refresh=false")
+@pytest.mark.parametrize(
+    "wiring",
+    ["depends_on = [module.eks]", "managed_node_groups = module.eks.node_group_names"],
+    ids=["depends-on", "attribute"],
+)
+def test_a_pre_destroy_that_depends_on_a_node_group_would_do_nothing(live, wiring):
+    main = stack(pre_destroy=parts.pre_destroy(wiring))
+    live.apply(main)
+
+    (danger,) = live.guard(main, "-destroy").dangers
+
+    assert (danger["kind"], danger["address"]) == ("hook-skipped", PRE_DESTROY)
+    assert live.guard(main, code=0).dangers == []
+
+
+def test_pre_destroy_would_delete_what_only_cleanup_keeps(live):
+    main = stack(cleanup=parts.cleanup(KEEP), pre_destroy=parts.pre_destroy('keep = ["adopted"]'))
+    live.apply(main)
 
     (danger,) = live.guard(main, "-destroy").dangers
 
     assert (danger["kind"], danger["address"]) == ("hook-fires", PRE_DESTROY)
     assert "keep" in danger["why"]
 
+    alike = stack(cleanup=parts.cleanup(KEEP), pre_destroy=parts.pre_destroy(KEEP))
+    live.apply(alike)
+    assert live.guard(alike, "-destroy", code=0).dangers == []
+
 
 @pytest.mark.thorough
 def test_a_hook_that_was_switched_off_may_go(live):
-    live.project.edit(stack(pre_destroy=parts.pre_destroy("enabled = false")))
-    live.project.tf.apply("-refresh=false")
+    live.apply(stack(cleanup=parts.cleanup("enabled = false")))
 
-    assert live.guard(stack(pre_destroy=parts.pre_destroy(count=0)), code=0).dangers == []
+    assert live.guard(stack(cleanup=parts.cleanup(count=0)), code=0).dangers == []
 
 
 @pytest.mark.thorough
-def test_deleting_a_hooks_block_fires_nothing_and_harms_no_cluster_that_stays(live):
-    assert live.guard(stack(pre_destroy=""), code=0).dangers == []
+def test_deleting_the_hooks_blocks_fires_nothing_and_harms_no_cluster_that_stays(live):
+    assert live.guard(stack(cleanup="", pre_destroy=""), code=0).dangers == []
 
 
 def test_a_replaced_subnet_gets_the_wait_to_run_by_hand(live):
@@ -115,7 +180,7 @@ def test_a_replaced_subnet_gets_the_wait_to_run_by_hand(live):
     report = live.guard(stack(spare=parts.spare_subnet("10.0.8.0/24")))
 
     assert report.flagged("hook-skipped") == {"aws_subnet.spare"}
-    by_hand = commands(report, "unmoor-eni-wait")
+    by_hand = commands(report, "unmoor eni-wait")
     assert blocker in live.project.shell(by_hand, env={"UNMOOR_TIMEOUT": "0"}).expect(3).stdout
     live.aws.seed.release(blocker)
     live.project.shell(by_hand).expect(0)
@@ -126,73 +191,120 @@ def test_a_subnet_deleted_together_with_its_hooks_block(live):
     report = live.guard(stack(spare="", wait=""))
 
     assert report.flagged("hook-skipped") == {"aws_subnet.spare"}
-    assert live.attribute("aws_subnet", "spare") in commands(report, "unmoor-eni-wait")[0]
+    assert live.attribute("aws_subnet", "spare") in commands(report, "unmoor eni-wait")[0]
 
 
-def test_a_renamed_cluster_gets_the_sweep_to_run_by_hand(live):
-    report = live.guard(stack(sweep=parts.sweep('"next"'), eks=parts.eks(name="next")))
+@pytest.mark.parametrize(
+    "swapped",
+    [{"eks": parts.eks(name="next")}, {"eks": "", "pre_destroy": ""}],
+    ids=["renamed", "removed"],
+)
+def test_a_cluster_that_goes_while_its_hook_stays_gets_the_cleanup_to_run_by_hand(live, swapped):
+    hook = parts.cleanup(KEEP, 'also = ["log-groups", "volumes"]', network=SUBNETS)
+    live.apply(stack(cleanup=hook))
+
+    report = live.guard(stack(cleanup=hook, **swapped))
 
     assert report.flagged("hook-skipped") == {CLUSTER}
-    subnet = live.attribute("aws_subnet", "private")
-    leaked = live.aws.seed.cni_eni(subnet, "i-0123456789abcdef0", cluster="prod")
-    live.aws.eks.delete_cluster(name="prod")
-    live.aws.settle()
-    live.project.shell(commands(report, "unmoor-eks sweep")).expect(0)
-    assert not live.aws.exists(leaked)
+    (command,) = commands(report, "unmoor")
+    vpc = live.attribute("aws_vpc", "this")
+    assert command.startswith(f"unmoor cleanup --vpc-id {vpc} --cluster-name prod ")
+    assert "--yes" in shlex.split(command)
+    assert values(command, "--keep") == ["adopted", "shop/web"]
+    assert values(command, "--also") == ["log-groups", "volumes"]
+
+
+def test_the_cleanup_that_a_rename_prints_does_the_hooks_job(live, aws):
+    report = live.guard(stack(eks=parts.eks(name="next")))
+    (command,) = commands(report, "unmoor cleanup")
+    # In an account of its own, because the other tests need the cluster.
+    network = aws.seed.network()
+    leaked = aws.seed.cni_eni(network.subnets[0], "i-0123456789abcdef0", cluster="prod")
+
+    there = command.replace(live.attribute("aws_vpc", "this"), network.vpc)
+    live.project.shell([there], env={"AWS_ENDPOINT_URL": aws.url}).expect(0)
+
+    assert not aws.exists(leaked)
+
+
+def test_a_cluster_that_is_replaced_under_its_name_gets_pre_destroy_to_run_by_hand(live):
+    main = stack(cleanup=parts.cleanup(KEEP), pre_destroy=parts.pre_destroy(KEEP))
+    live.apply(main)
+
+    report = live.guard(main, f"-replace={CLUSTER}")
+
+    assert report.flagged("hook-skipped") == {CLUSTER}
+    (command,) = commands(report, "unmoor")
+    assert command.startswith("unmoor pre-destroy ")
+    assert values(command, "--cluster-name") == ["prod"]
+    assert values(command, "--keep") == ["adopted", "shop/web"]
 
 
 def test_a_tainted_hook_does_not_fire_in_a_destroy(live):
-    live.project.tf.run("taint", SWEEP)
+    live.project.tf.run("taint", CLEANUP)
 
     report = live.guard(stack(), "-destroy")
 
     assert kinds(report) == {"hook-skipped"}
     assert any("tainted" in danger["why"] for danger in report.dangers)
-    assert commands(report, "unmoor-eks sweep")
+    assert commands(report, "unmoor cleanup")
 
 
 @pytest.mark.parametrize("args", [[], thorough(["-destroy"])], ids=["apply", "destroy"])
 def test_a_cluster_deleted_together_with_its_hooks_blocks(live, args):
-    report = live.guard(stack(sweep="", eks="", pre_destroy=""), *args)
+    report = live.guard(stack(cleanup="", eks="", pre_destroy=""), *args)
 
     assert CLUSTER in report.flagged("hook-skipped")
-    assert "prod" in commands(report, "unmoor-eks sweep")[0]
+    assert values(commands(report, "unmoor cleanup")[0], "--cluster-name") == ["prod"]
 
 
-@pytest.mark.parametrize("first_plan", [False, thorough(True)], ids=["applied", "first-plan"])
-def test_depends_on_the_sweep_deadlocks_the_node_security_group(live, first_plan):
-    if first_plan:
-        live.project.state_file.unlink()
-
-    report = live.guard(stack(eks=parts.eks("depends_on = [module.sweep]")))
-
-    assert kinds(report) == {"deadlock"}
-    assert NODE_SECURITY_GROUP in report.result.stdout
-
-
-@pytest.mark.thorough
 def test_the_documented_wiring_is_clean_in_a_first_plan(live):
     live.project.state_file.unlink()
 
     assert live.guard(stack(), code=0).status == "clean"
 
 
-@pytest.mark.thorough
-def test_a_vpc_id_that_comes_through_the_sweep_deadlocks_too(live):
-    through = 'vpc_id = length(module.sweep.subnet_ids) > 0 ? aws_vpc.this.id : ""'
+@pytest.mark.parametrize("first_plan", [False, thorough(True)], ids=["applied", "first-plan"])
+def test_depends_on_a_wait_deadlocks_the_node_security_group(live, first_plan):
+    if first_plan:
+        live.project.state_file.unlink()
 
-    report = live.guard(stack(eks=parts.eks().replace("vpc_id = aws_vpc.this.id", through)))
+    report = live.guard(stack(eks=parts.eks("depends_on = [module.wait]")))
 
     assert kinds(report) == {"deadlock"}
+    assert NODE_SECURITY_GROUP in report.result.stdout
 
 
+@pytest.mark.thorough
+def test_a_vpc_id_that_comes_through_a_wait_deadlocks_too(live):
+    through = 'length(module.wait.subnet_ids) > 0 ? aws_vpc.this.id : ""'
+
+    assert kinds(live.guard(stack(eks=parts.eks(vpc_id=through)))) == {"deadlock"}
+
+
+@pytest.mark.parametrize("first_plan", [False, True], ids=["applied", "first-plan"])
 @pytest.mark.parametrize(
-    "swapped",
+    "hook",
     [
-        {"eks": UNROUTED, "sweep": parts.sweep("module.eks.cluster_name")},
-        thorough({"wait": parts.wait("aws_subnet.private[*].id", "depends_on = [module.eks]")}),
+        parts.cleanup(network="module.eks"),
+        parts.cleanup(network="[aws_subnet.private, module.eks]"),
+        parts.cleanup("cluster_names = [module.eks.cluster_name]"),
+        thorough(parts.cleanup("depends_on = [module.eks]")),
     ],
-    ids=["sweep", "eni-wait"],
+    ids=["network", "in-the-network", "cluster-names", "depends-on"],
 )
-def test_a_hook_that_waits_for_a_cluster_that_waits_for_it(live, swapped):
-    assert kinds(live.guard(stack(**swapped))) == {"deadlock"}
+def test_a_cleanup_that_waits_for_a_cluster_that_waits_for_it(live, hook, first_plan):
+    if first_plan:
+        live.project.state_file.unlink()
+
+    report = live.guard(stack(cleanup=hook))
+
+    assert kinds(report) == {"deadlock"}
+    assert report.flagged("deadlock") == {CLEANUP}
+
+
+@pytest.mark.thorough
+def test_a_wait_for_a_cluster_that_waits_for_it(live):
+    wait = parts.wait("aws_subnet.private[*].id", "depends_on = [module.eks]")
+
+    assert kinds(live.guard(stack(wait=wait))) == {"deadlock"}
