@@ -137,7 +137,7 @@ async fn check_account(options: &Options, helpers: &[Helper], checks: &mut Vec<C
     checks.push(Check::new("region", Status::Ok, &aws.shell.region));
     let cluster = options.cluster_name.as_deref();
     checks.extend(check_iam(&aws, permissions::actions(helpers, options.extras, &options.also.items()), cluster).await);
-    let grants = permissions::grants(helpers, options.extras);
+    let grants = permissions::grants(helpers, options.extras, &options.also.items());
     if let Some(name) = cluster.filter(|_| !grants.is_empty()) {
         let rbac = aws.waiter().bounded(check_rbac(&aws, &options.access, name, &grants)).await;
         checks.extend(rbac.unwrap_or_else(|error| vec![Check::failed("Kubernetes", &error)]));
@@ -178,15 +178,16 @@ async fn check_rbac(aws: &Aws, access: &Access, name: &str, grants: &[Grant]) ->
         Ok(kube) => kube,
         Err(error) => return Err(Error::failed(objects::unusable(&look::unusable(aws, &cluster, &error).await))),
     };
-    let check = async |Grant { kind, verb, name }: &Grant| {
-        let resource = kind.resource();
-        let title = format!("Kubernetes: {verb} {}.{}", resource.plural, resource.group);
-        let (status, detail) = match kube.may(verb, *kind, *name).await {
+    let check = async |grant: &Grant| {
+        let resource = format!("{}.{}", grant.resource(), grant.kind.resource().group);
+        let name = grant.name.map(|name| format!(" {name}")).unwrap_or_default();
+        let title = format!("Kubernetes: {} {}{name}", grant.verb, resource.trim_end_matches('.'));
+        let (status, detail) = match kube.may(grant).await {
             Ok(true) => (Status::Ok, "allowed".into()),
             Ok(false) => (Status::Failed, "denied; see `unmoor policy --rbac`".into()),
             Err(error) => (Status::NotChecked, error.message),
         };
-        Check::new(title.trim_end_matches('.'), status, detail)
+        Check::new(&title, status, detail)
     };
     Ok(join_all(grants.iter().map(check)).await)
 }

@@ -129,6 +129,12 @@ pub fn switch(name: &str) -> Result<bool> {
     }
 }
 
+/// An environment variable that overrides a duration for one run.
+pub fn duration_in(name: &str) -> Result<Option<Duration>> {
+    let Some(text) = std::env::var(name).ok().filter(|text| !text.trim().is_empty()) else { return Ok(None) };
+    duration::parse(&text).map(Some).map_err(|why| Error::bad_input(format!("{name} is {text:?}")).hint(why))
+}
+
 /// The options of every command that calls AWS.
 #[derive(Debug, Clone, clap::Args)]
 pub struct Session {
@@ -144,12 +150,7 @@ pub struct Session {
 
 impl Session {
     pub fn chosen_timeout(&self) -> Result<Option<Duration>> {
-        let Some(text) = std::env::var("UNMOOR_TIMEOUT").ok().filter(|text| !text.trim().is_empty()) else {
-            return Ok(self.timeout);
-        };
-        duration::parse(&text)
-            .map(Some)
-            .map_err(|why| Error::bad_input(format!("UNMOOR_TIMEOUT is {text:?}")).hint(why))
+        Ok(duration_in("UNMOOR_TIMEOUT")?.or(self.timeout))
     }
 
     /// An ARN says where its resource is. Looked for anywhere else, it would seem to be gone.

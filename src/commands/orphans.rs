@@ -122,7 +122,7 @@ async fn sweep(aws: &Aws, orphan: &Orphan, scope: &Scope) -> Vec<Swept> {
         let job = Job::Named { name: orphan.name.clone(), previous: Default::default() };
         let mut sweep = Sweep::new(job, Scope { vpc_id: vpc_id.clone(), ..scope.clone() }, false);
         sweep.vpc_is_inferred = true;
-        let result = Box::pin(carry_out(aws, sweep, false)).await.map(|(report, _)| report);
+        let result = Box::pin(carry_out(aws, sweep, None, false)).await.map(|(report, _)| report);
         swept.push(Swept { cluster: orphan.name.clone(), region: orphan.region.clone(), vpc_id, result });
     }
     swept

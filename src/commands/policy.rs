@@ -24,7 +24,7 @@ pub struct Options {
     /// Add the statement that lets the caller assume this role
     #[arg(long, value_name = "ARN", value_parser = ids::role_arn)]
     role_arn: Option<String>,
-    /// Print the Kubernetes ClusterRole instead (pre-destroy, why)
+    /// Print the Kubernetes ClusterRole instead (cleanup, pre-destroy, why)
     #[arg(long)]
     rbac: bool,
     /// Accepted for uniformity: the output is always JSON
@@ -34,7 +34,7 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<Outcome> {
     let helpers = options.helpers.items();
-    let document = if options.rbac { cluster_role(&helpers, options.extras)? } else { iam_policy(&helpers, &options) };
+    let document = if options.rbac { cluster_role(&helpers, &options)? } else { iam_policy(&helpers, &options) };
     Ok(Outcome::text(Exit::Done, &format!("{document:#}")))
 }
 
@@ -51,22 +51,22 @@ fn iam_policy(helpers: &[Helper], options: &Options) -> Value {
     json!({"Version": "2012-10-17", "Statement": statements.chain(options.role_arn.as_ref().map(assume)).collect::<Vec<_>>()})
 }
 
-fn cluster_role(helpers: &[Helper], extras: Extras) -> Result<Value> {
-    let grants = permissions::grants(helpers, extras);
+fn cluster_role(helpers: &[Helper], options: &Options) -> Result<Value> {
+    let grants = permissions::grants(helpers, options.extras, &options.also.items());
     if grants.is_empty() {
-        return Err(
-            Error::bad_input("only pre-destroy and why talk to Kubernetes").hint("name one of them, or drop --rbac")
-        );
+        return Err(Error::bad_input("only cleanup, pre-destroy and why talk to Kubernetes")
+            .hint("name one of them, or drop --rbac"));
     }
     let rule = |grants: &[permissions::Grant]| {
         let (resource, verbs) = (grants[0].kind.resource(), grants.iter().map(|grant| grant.verb).collect::<Vec<_>>());
-        let mut rule = json!({"apiGroups": [resource.group], "resources": [resource.plural], "verbs": verbs});
+        let mut rule = json!({"apiGroups": [resource.group], "resources": [grants[0].resource()], "verbs": verbs});
         if let Some(name) = grants[0].name {
             rule["resourceNames"] = json!([name]);
         }
         rule
     };
-    let mut rules: Vec<Value> = grants.chunk_by(|a, b| (a.kind, a.name) == (b.kind, b.name)).map(rule).collect();
+    let mut rules: Vec<Value> =
+        grants.chunk_by(|a, b| (a.kind, a.subresource, a.name) == (b.kind, b.subresource, b.name)).map(rule).collect();
     // Shows that a kubeconfig behind a proxy leads to the right cluster.
     rules.push(json!({"nonResourceURLs": ["/.well-known/openid-configuration"], "verbs": ["get"]}));
     Ok(

@@ -3,6 +3,7 @@
 use std::{fs::File, io::Write, path::Path};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use unmoor_core::base::{
     error::{Error, Result},
     shell::Shell,
@@ -15,7 +16,7 @@ use super::input::{self, MEBIBYTE};
 use crate::{VERSION, install_command};
 
 const FORMAT: &str = "unmoor-snapshot";
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 2;
 const SIZE_LIMIT: u64 = 128 * MEBIBYTE;
 
 #[derive(Serialize, Deserialize)]
@@ -97,10 +98,61 @@ pub fn read(path: &Path) -> Result<Saved> {
         );
         return Err(Error::bad_input(message).hint(format!("install a newer unmoor: {}", install_command())));
     }
-    let saved: Saved = serde_json::from_slice(&bytes)
-        .map_err(|error| refuse(format!("it is damaged: {}", text::shorten(&error.to_string(), 200))))?;
+    let parsed = match header.format_version {
+        1 => serde_json::from_slice(&bytes).map(from_format_1).and_then(serde_json::from_value),
+        _ => serde_json::from_slice(&bytes),
+    };
+    let saved: Saved =
+        parsed.map_err(|error| refuse(format!("it is damaged: {}", text::shorten(&error.to_string(), 200))))?;
     if saved.snapshots.is_empty() {
         return Err(refuse("it holds no look".into()));
     }
     Ok(saved)
+}
+
+/// Format 1 had only the names of Fargate profiles, and listed apart the compute that was tagged `unmoor/keep`.
+fn from_format_1(mut document: Value) -> Value {
+    let snapshots = document.get_mut("snapshots").and_then(Value::as_array_mut).into_iter().flatten();
+    for interiors in snapshots.filter_map(|snapshot| snapshot.get_mut("interiors")?.as_object_mut()) {
+        for interior in interiors.values_mut() {
+            let kept = interior["kept_compute"].as_array().cloned().unwrap_or_default();
+            for profile in known(interior, "fargate_profiles") {
+                *profile = json!({"name": profile, "status": "", "tags": {}});
+            }
+            for listing in ["node_groups", "fargate_profiles"] {
+                for compute in known(interior, listing).iter_mut().filter(|compute| kept.contains(&compute["name"])) {
+                    if let Some(tags) = compute.get_mut("tags").and_then(Value::as_object_mut) {
+                        tags.insert("unmoor/keep".into(), "".into());
+                    }
+                }
+            }
+        }
+    }
+    document
+}
+
+fn known<'a>(record: &'a mut Value, listing: &str) -> &'a mut [Value] {
+    record.pointer_mut(&format!("/{listing}/Known")).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
+}
+
+#[cfg(test)]
+mod tests {
+    use unmoor_core::decisions::marks;
+    use unmoor_core::model::eks::{Interior, NodeGroup};
+
+    use super::*;
+
+    #[test]
+    fn what_format_1_lists_as_kept_compute_stays_kept() {
+        let node_groups = ["spot", "main"].map(|name| NodeGroup { name: name.into(), ..NodeGroup::default() });
+        let mut interior = json!(Interior { node_groups: node_groups.to_vec().into(), ..Interior::default() });
+        interior["fargate_profiles"] = json!({"Known": ["batch", "dns"]});
+        interior["kept_compute"] = json!(["spot", "batch"]);
+
+        let mut document = from_format_1(json!({"snapshots": [{"interiors": {"prod": interior}}]}));
+
+        let interior: Interior = serde_json::from_value(document["snapshots"][0]["interiors"]["prod"].take()).unwrap();
+        let kept: Vec<_> = interior.compute().unwrap().iter().map(|one| (one.name, marks::is_kept(one.tags))).collect();
+        assert_eq!(kept, [("spot", true), ("main", false), ("batch", true), ("dns", false)]);
+    }
 }

@@ -7,8 +7,14 @@ use unmoor_core::base::{
 
 use crate::gateways::terraform::request::Request;
 
-const OVERRIDES: [&str; 5] =
-    ["UNMOOR_PROFILE", "UNMOOR_ROLE_ARN", "UNMOOR_KEEP", "UNMOOR_DISABLE_DELETION_PROTECTION", "UNMOOR_TIMEOUT"];
+const OVERRIDES: [&str; 6] = [
+    "UNMOOR_PROFILE",
+    "UNMOOR_ROLE_ARN",
+    "UNMOOR_KEEP",
+    "UNMOOR_DISABLE_DELETION_PROTECTION",
+    "UNMOOR_TIMEOUT",
+    "UNMOOR_PATIENCE",
+];
 
 #[derive(Debug, Clone)]
 pub struct Hook {

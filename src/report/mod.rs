@@ -1,8 +1,10 @@
 //! All wording: text, JSON, Markdown and Mermaid.
 
+pub mod dismantling;
 pub mod eni_wait;
 pub mod hook;
 pub mod journal;
+pub mod notes;
 pub mod objects;
 pub mod orphans;
 pub mod outcome;

@@ -1,17 +1,29 @@
 //! Kubernetes objects and their controllers, in words.
 
-use unmoor_core::base::{shell, text};
+use std::collections::BTreeSet;
+
+use serde_json::json;
+use unmoor_core::base::{
+    duration,
+    error::Error,
+    shell::{self, Shell},
+    text,
+};
 use unmoor_core::decisions::{
     marks::DELETE_WITH_CLUSTER,
     objects::{ControllerState, Manager, Stuck, release::webhook_patch},
     teardown::{Entry, outlying::volumes::Marking},
+    terminating::{Cause, Notice, Release},
 };
 use unmoor_core::model::{
-    eks::{Obstacle, Unusable},
-    kube::Object,
+    balancing::short_name,
+    eks::{Interior, Obstacle, Unusable},
+    kube::{FENCE, Object, ObjectKind},
 };
 
 use super::reasons;
+
+const REMOVE_FENCE: &str = "kubectl delete validatingadmissionpolicybinding,validatingadmissionpolicy";
 
 pub fn unusable(Unusable { error, cause }: &Unusable) -> String {
     let cause = match cause {
@@ -71,7 +83,125 @@ pub fn put_back(entry: &Entry) -> String {
     format!("A live controller put back {} {}, {}.", entry.kind.label(), entry.id, reasons::reason(entry))
 }
 
-pub fn undo_set_aside(configuration: &Object, names: &[String]) -> String {
+pub fn fence_raised() -> String {
+    format!(
+        "The admission policy {FENCE} now denies new LoadBalancer Services, Ingresses, Gateways and NodePools, \
+         until this run ends. If it is killed, undo that with: {REMOVE_FENCE} {FENCE}"
+    )
+}
+
+pub fn fence_stays(why: &str) -> String {
+    format!("The admission policy cannot be removed: {why}. If the cluster stays, run: {REMOVE_FENCE} {FENCE}")
+}
+
+pub fn no_api_server(cluster: &str, why: &Unusable) -> String {
+    format!(
+        "The API server of cluster {cluster} cannot be used, so its stuck objects are not released: {}.",
+        unusable(why)
+    )
+}
+
+pub fn access_ended(cluster: &str, error: &Error) -> String {
+    format!(
+        "Access to the API server of cluster {cluster} has ended, as it does shortly before a cluster goes: {error}"
+    )
+}
+
+pub fn denied_kinds(interior: &Interior) -> Vec<String> {
+    let denied = interior.unlisted_kinds().filter(|(_, gap)| gap.is_denial());
+    let note = |(kind, gap): (ObjectKind, _)| {
+        format!(
+            "{} objects were not checked: \"{}\" is denied; see `unmoor policy --rbac`.",
+            kind.name(),
+            reasons::gap(gap)
+        )
+    };
+    denied.map(note).collect()
+}
+
+pub fn cannot_finish(cluster: &str, error: &Error) -> String {
+    format!("The stuck objects of cluster {cluster} cannot be released yet: {error}")
+}
+
+pub fn would_release(object: &Object) -> String {
+    format!("{} is being deleted. With --yes, that is finished if its controller cannot finish it.", object.title())
+}
+
+pub fn released(Release { object, cause, left }: &Release) -> String {
+    let mut line = format!("released {}: ", object.title());
+    line += &match cause {
+        Cause::NoReadyController(state) => controller(state),
+        Cause::GraceIsOver(grace) => format!("its controller has not finished within {}", duration::show(*grace)),
+        Cause::DeadMetricsApi => "only a metrics API that no longer answers held it".into(),
+    };
+    for entry in left {
+        line += &format!("; {} {} stays: {}", entry.kind.label(), short_name(&entry.id), reasons::reason(entry));
+    }
+    line
+}
+
+pub fn cannot_release(object: &Object, error: &Error) -> String {
+    format!("{} cannot be released: {error}", object.title())
+}
+
+pub fn notice(notice: &Notice, shell: &Shell) -> String {
+    match notice {
+        Notice::OtherFinalizers(object) => format!(
+            "{} is held by finalizer {}, which is not unmoor's to remove. Once what that guards is gone or may stay: {}",
+            object.title(),
+            text::some_of(&object.finalizers, 5),
+            remove_finalizers(object)
+        ),
+        Notice::StuckNamespace(namespace) => {
+            let conditions = namespace.conditions().map(|(_, message)| text::shorten(message, 400));
+            format!("{} is still terminating: {}", namespace.title(), conditions.collect::<Vec<_>>().join("; "))
+        }
+        Notice::Refused(entry) => {
+            format!("Its object keeps its finalizer, because of {}", reasons::with_cure(entry, shell))
+        }
+    }
+}
+
+/// kubectl's context may be another cluster, whose namesake the test of the UID spares.
+fn remove_finalizers(object: &Object) -> String {
+    let resource = object.kind.resource();
+    let name = format!("{}.{}", resource.plural, resource.group);
+    let patch = json!([
+        {"op": "test", "path": "/metadata/uid", "value": object.uid},
+        {"op": "remove", "path": "/metadata/finalizers"},
+    ])
+    .to_string();
+    let mut words = vec!["kubectl", "patch", name.trim_end_matches('.'), &object.name];
+    if let Some(namespace) = &object.namespace {
+        words.extend(["--namespace", namespace]);
+    }
+    words.extend(["--type", "json", "--patch", &patch]);
+    shell::join(words)
+}
+
+/// `names` are all that will be aside in the configuration.
+pub fn setting_aside(new: &[&String], configuration: &Object, names: &[String]) -> String {
+    let (new, undo) = (text::some_of(new, 5), undo_set_aside(configuration, names));
+    format!("The webhook {new} cannot be reached, and is set aside for a moment. To undo by hand: {undo}")
+}
+
+pub fn cannot_set_aside(names: &BTreeSet<String>, error: &Error) -> Error {
+    Error::failed(format!("the webhook {} cannot be reached, nor set aside: {error}", text::some_of(names, 5)))
+}
+
+pub fn restored(configuration: &Object) -> String {
+    format!("Restored the webhooks of {}.", configuration.title())
+}
+
+pub fn cannot_restore(configuration: &Object, names: &[String], error: &Error) -> String {
+    format!("The webhooks cannot be restored: {error}. Run: {}", undo_set_aside(configuration, names))
+}
+
+pub fn cannot_mark(error: &Error) -> String {
+    format!("Volumes without a mark will stay: {error}. See `unmoor policy cleanup --also volumes`.")
+}
+
+fn undo_set_aside(configuration: &Object, names: &[String]) -> String {
     let patch = webhook_patch(configuration, names, false);
     shell::join([
         "kubectl",

@@ -101,6 +101,23 @@ fn words(reason: &Reason) -> String {
         Reason::AutoModeRemovesIt => "EKS Auto Mode removes it".into(),
         Reason::GoesWith(owner) => format!("goes with {owner}"),
         Reason::AwaitsHolder(holder) => format!("{holder} still uses it"),
+        Reason::NotBeingDeleted(status) => format!("{status}, and not being deleted"),
+        Reason::GoesBeforeCluster(owner) => {
+            format!("belongs to {owner}, which Terraform must delete first: it refers to the cluster's security group")
+        }
+        Reason::Terminating(finalizers) if finalizers.is_empty() => "terminating".into(),
+        Reason::Terminating(finalizers) => {
+            format!("terminating, and held by finalizer {}", text::some_of(finalizers, 5))
+        }
+
+        Reason::ProtectedFromDeletion => "it has deletion protection, so its deletion will fail".into(),
+        Reason::OutlastsOthers { cluster, .. } => {
+            format!(
+                "it has outlasted the others, nothing is deleting it, and EKS will not delete cluster {cluster} before it"
+            )
+        }
+        Reason::DeletionFailed(issues) if issues.is_empty() => "its deletion has failed".into(),
+        Reason::DeletionFailed(issues) => format!("its deletion has failed: {}", text::some_of(issues, 3)),
 
         Reason::Kept => "named by --keep".into(),
         Reason::KeepTag => "tagged unmoor/keep".into(),
@@ -111,6 +128,7 @@ fn words(reason: &Reason) -> String {
         }
         Reason::PutBack => "put back by a live controller".into(),
         Reason::ObjectStays => "its Kubernetes object stays, so this is left to the sweep".into(),
+        Reason::ObjectLives => "a Kubernetes object that is not being deleted uses it".into(),
         Reason::Unmarked => {
             "tagged for the cluster, but without a controller's mark: made by Terraform or by hand".into()
         }
@@ -137,7 +155,7 @@ fn words(reason: &Reason) -> String {
         }
         Reason::OnlyNamed(proved) => format!("{}; never deleted", proof(proved)),
         Reason::UnmarkedVolume { gibibytes, .. } => format!(
-            "{gibibytes} GiB tagged with the cluster's name; never deleted without the mark of --mark-volumes, and still costs money"
+            "{gibibytes} GiB tagged with the cluster's name; never deleted unless it was marked while the cluster lived (--also volumes), and still costs money"
         ),
         Reason::StillInUse(proved) => format!("{}; an instance uses it", proof(proved)),
         Reason::NoOwnershipRecord(proved) => {
@@ -187,6 +205,12 @@ pub fn cure(entry: &Entry, shell: &Shell) -> Option<String> {
     cure_of(&entry.reason, entry, shell)
 }
 
+/// The entry and its cure, on one line.
+pub fn with_cure(entry: &Entry, shell: &Shell) -> String {
+    let cure = cure(entry, shell).map(|cure| format!(" Cure: {cure}")).unwrap_or_default();
+    format!("{} {}: {}.{cure}", entry.kind.label(), short_name(&entry.id), reason(entry))
+}
+
 fn cure_of(reason: &Reason, entry: &Entry, shell: &Shell) -> Option<String> {
     Some(match reason {
         Reason::AutoModeDeletesIt(inner) => return cure_of(inner, entry, shell),
@@ -199,23 +223,45 @@ fn cure_of(reason: &Reason, entry: &Entry, shell: &Shell) -> Option<String> {
             format!("{other_way} run: {}", unlock_command(lock, &entry.id, shell))
         }
         Reason::ServesOthers { .. } | Reason::ServesUnknown { .. } => {
-            "if they should keep it, use --keep and retag it for its new owner; if not, deregister them and run again".into()
+            "if they should keep it, use --keep and retag it for its new owner; if not, deregister them and run again"
+                .into()
         }
-        Reason::UsedBy { .. } => "the group will block the VPC's deletion; run the sweep again once nothing uses it".into(),
-        Reason::ReferredToBy { .. } => "the group will block the VPC's deletion; run the sweep again once that rule is gone".into(),
+        Reason::UsedBy { .. } => {
+            "the group will block the VPC's deletion; run the sweep again once nothing uses it".into()
+        }
+        Reason::ReferredToBy { .. } => {
+            "the group will block the VPC's deletion; run the sweep again once that rule is gone".into()
+        }
         Reason::BlocksCluster => {
-            "it will fail the cluster's deletion with ResourceInUseException: delete it, or use --delete-unmanaged".into()
+            "it will fail the cluster's deletion with ResourceInUseException: delete it, or use --delete-unmanaged"
+                .into()
         }
-        Reason::MayServeKept(_) => "if it is, keep the load balancer by its name or its group's; if not, run without that --keep entry".into(),
-        Reason::AliveIn(_) => "either the wiring is wrong (the cluster must take its subnet_ids from the sweep module, so that it is \
-            destroyed first), or the sweep module is being removed alone (apply it with enabled = false first, or set UNMOOR_SKIP=1 for this run)"
-            .into(),
-        Reason::Doubtful(_) => format!("if that cluster is dead, run: unmoor-eks sweep --cluster-name {} --vpc-id VPC", entry.id),
-        Reason::ClusterProtected => {
+        Reason::MayServeKept(_) => {
+            "if it is, keep the load balancer by its name or its group's; if not, run without that --keep entry".into()
+        }
+        Reason::AliveIn(_) => "delete the cluster first, or run `unmoor cleanup` beside its deletion".into(),
+        Reason::OutlastsOthers { is_kept: true, .. } => "it is kept, so the cluster has to stay too".into(),
+        Reason::OutlastsOthers { cluster, is_kept: false } => {
+            let command = match entry.kind {
+                ResourceKind::NodeGroup => "eks delete-nodegroup --cluster-name {} --nodegroup-name {}",
+                _ => "eks delete-fargate-profile --cluster-name {} --fargate-profile-name {}",
+            };
+            format!(
+                "let eks-pre-destroy delete it (delete_unmanaged); or, if the cluster is meant to go and this is not Terraform's, run: {}",
+                shell.aws(command, &[cluster, &entry.id])
+            )
+        }
+        Reason::DeletionFailed(_) => "remove the cause, and destroy again".into(),
+        Reason::Doubtful(_) => {
+            format!("if that cluster is dead, run: unmoor sweep --cluster-name {} --vpc-id VPC", entry.id)
+        }
+        Reason::ClusterProtected | Reason::ProtectedFromDeletion => {
             let command = shell.aws("eks update-cluster-config --name {} --no-deletion-protection", &[&entry.id]);
             format!("if the cluster is meant to go, apply deletion_protection = false first, or run: {command}")
         }
-        Reason::Failed(_) | Reason::IsProofOf(_) => "remove the cause, or leave the resource with --keep, and run again".into(),
+        Reason::Failed(_) | Reason::IsProofOf(_) => {
+            "remove the cause, or leave the resource with --keep, and run again".into()
+        }
         Reason::OnlyNamed(_) | Reason::UnmarkedVolume { .. } => return by_hand(entry, shell),
         _ => return None,
     })

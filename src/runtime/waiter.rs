@@ -44,6 +44,8 @@ pub async fn impatiently<T>(reads: impl Future<Output = T>) -> T {
 pub struct Waiter {
     started: Instant,
     timeout: Cell<Duration>,
+    first_attempt_limit: Duration,
+    is_quiet: bool,
     throttled: Cell<bool>,
     last_notice: Cell<Option<Instant>>,
     /// Why the latest call is being retried, for the message at the deadline.
@@ -55,10 +57,22 @@ impl Waiter {
         Self {
             started: Instant::now(),
             timeout: Cell::new(timeout),
+            first_attempt_limit: FIRST_ATTEMPT_LIMIT,
+            is_quiet: false,
             throttled: Cell::new(false),
             last_notice: Cell::new(None),
             last_fault: RefCell::new(None),
         }
+    }
+
+    /// For a caller that reports a failure itself, once.
+    pub fn quiet(self) -> Self {
+        Self { is_quiet: true, ..self }
+    }
+
+    /// For a call that can rightly take most of the timeout, and would only start over if it were cut short.
+    pub fn with_unhurried_attempts(self) -> Self {
+        Self { first_attempt_limit: self.timeout(), ..self }
     }
 
     pub fn timeout(&self) -> Duration {
@@ -100,7 +114,7 @@ impl Waiter {
         attempt: impl AsyncFn() -> Result<T>,
     ) -> Result<T> {
         self.bounded(async {
-            let (mut pause, mut limit, mut failing_for) = (FIRST_PAUSE, FIRST_ATTEMPT_LIMIT, Duration::ZERO);
+            let (mut pause, mut limit, mut failing_for) = (FIRST_PAUSE, self.first_attempt_limit, Duration::ZERO);
             loop {
                 let outcome = match admit().await {
                     Ok(_permit) => timeout(limit, attempt()).await.unwrap_or_else(|_| {
@@ -128,7 +142,7 @@ impl Waiter {
 
     fn record(&self, error: Error) {
         self.throttled.set(self.throttled.get() || error.fault == Fault::Throttled);
-        if self.last_notice.get().is_none_or(|at| at.elapsed() >= RETRY_NOTICE_INTERVAL) {
+        if !self.is_quiet && self.last_notice.get().is_none_or(|at| at.elapsed() >= RETRY_NOTICE_INTERVAL) {
             self.last_notice.set(Some(Instant::now()));
             say(format!("retrying: {error}"));
         }

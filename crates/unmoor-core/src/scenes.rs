@@ -6,8 +6,9 @@ use crate::decisions::teardown::Scope;
 use crate::model::{
     Tags,
     balancing::{LoadBalancer, TargetGroup},
-    eks::Cluster,
+    eks::{Cluster, FargateProfile, Interior, NodeGroup},
     fact::Fact,
+    kube::{Object, ObjectKind},
     network::{Eni, Instance, Reference, SecurityGroup},
     snapshot::{Network, Snapshot},
 };
@@ -272,5 +273,33 @@ pub fn snapshot(network: &Network, status: Option<&str>) -> Snapshot {
         networks: [(HERE.into(), Some(network.clone()))].into(),
         clusters: [cluster("prod", status), cluster("prod-2", Some("ACTIVE"))].into_iter().chain(others).collect(),
         ..Snapshot::default()
+    }
+}
+
+/// Its UID is its kind and path.
+pub fn object(kind: ObjectKind, path: &str, body: serde_json::Value) -> Object {
+    let (namespace, name) = match path.split_once('/') {
+        Some((namespace, name)) => (Some(namespace.into()), name),
+        None => (None, path),
+    };
+    Object { kind, namespace, name: name.into(), uid: format!("{kind:?} {path}"), body, ..Object::default() }
+}
+
+/// From words such as `main=ACTIVE`. A name that starts with `fargate` is a Fargate profile's.
+pub fn compute(words: &str) -> Interior {
+    let (mut node_groups, mut profiles) = (Vec::new(), Vec::new());
+    for (name, status) in words.split_whitespace().map(|word| word.split_once('=').unwrap()) {
+        let (name, status) = (name.to_owned(), status.to_owned());
+        if name.starts_with("fargate") {
+            profiles.push(FargateProfile { name, status, ..FargateProfile::default() });
+        } else {
+            node_groups.push(NodeGroup { name, status, ..NodeGroup::default() });
+        }
+    }
+    Interior {
+        node_groups: node_groups.into(),
+        fargate_profiles: profiles.into(),
+        addons: Vec::new().into(),
+        ..Interior::default()
     }
 }

@@ -25,11 +25,19 @@ fn lane(kind: ResourceKind) -> ResourceKind {
     if kind == ResourceKind::TargetGroup { ResourceKind::LoadBalancer } else { kind }
 }
 
+/// The loop that a deletion comes from.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Queue {
+    Vpc,
+    /// The terminating objects of the cluster of this name.
+    Objects(String),
+}
+
 pub struct Cleaner<'a> {
     aws: &'a Aws,
     pub journal: Journal,
-    /// What the latest look found due, and nothing older.
-    queue: RefCell<Vec<Deletion>>,
+    /// What each loop's latest look found due, and nothing older.
+    queues: RefCell<BTreeMap<Queue, Vec<Deletion>>>,
     /// When the latest attempt at each ID ended; `None` while it goes on.
     attempts: RefCell<BTreeMap<String, Option<Duration>>>,
     deleted: RefCell<BTreeSet<Entry>>,
@@ -40,8 +48,8 @@ pub struct Cleaner<'a> {
 
 impl<'a> Cleaner<'a> {
     pub fn new(aws: &'a Aws) -> Self {
-        let (queue, attempts, deleted, failed, news, closed) = Default::default();
-        Self { aws, journal: Journal::new(), queue, attempts, deleted, failed, news, closed }
+        let (queues, attempts, deleted, failed, news, closed) = Default::default();
+        Self { aws, journal: Journal::new(), queues, attempts, deleted, failed, news, closed }
     }
 
     pub fn deleted(&self) -> Vec<Entry> {
@@ -62,10 +70,10 @@ impl<'a> Cleaner<'a> {
     }
 
     /// Replaces the queue. A look that began before an attempt ended says nothing of its result.
-    pub fn queue(&self, mut due: Vec<Deletion>, look_began: Duration) {
+    pub fn queue(&self, queue: Queue, mut due: Vec<Deletion>, look_began: Duration) {
         let attempts = self.attempts.borrow();
         due.retain(|one| attempts.get(&one.id).is_none_or(|ended| ended.is_some_and(|ended| ended <= look_began)));
-        self.queue.replace(due);
+        self.queues.borrow_mut().insert(queue, due);
         self.news.notify_waiters();
     }
 
@@ -74,7 +82,7 @@ impl<'a> Cleaner<'a> {
         let looks = async {
             let result = looks.await;
             self.closed.set(true);
-            self.queue(Vec::new(), Duration::ZERO);
+            self.news.notify_waiters();
             result
         };
         let lanes = join_all(ResourceKind::iter().filter(|kind| lane(*kind) == *kind).map(|kind| self.work(kind)));
@@ -95,8 +103,7 @@ impl<'a> Cleaner<'a> {
 
     async fn work(&self, own: ResourceKind) {
         while !self.closed.get() {
-            let batch: Vec<Deletion> =
-                self.queue.borrow_mut().extract_if(.., |one| lane(one.kind) == own).take(BATCH).collect();
+            let batch = self.next_batch(own);
             if batch.is_empty() {
                 self.news.notified().await;
                 continue;
@@ -110,6 +117,12 @@ impl<'a> Cleaner<'a> {
             };
             join_all(batch.iter().zip(prepared).map(finish)).await;
         }
+    }
+
+    fn next_batch(&self, own: ResourceKind) -> Vec<Deletion> {
+        let mut queues = self.queues.borrow_mut();
+        let due = queues.values_mut().flat_map(|queue| queue.extract_if(.., |deletion| lane(deletion.kind) == own));
+        due.take(BATCH).collect()
     }
 
     async fn prepare(&self, deletion: &Deletion) -> Result<()> {

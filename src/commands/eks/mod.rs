@@ -2,11 +2,14 @@
 
 mod cleaner;
 mod cleanup;
+mod dismantling;
 mod pre_destroy;
 mod release;
 mod sweep;
 mod sweeper;
 mod unmanaged;
+mod volumes;
+mod watcher;
 mod workloads;
 
 use std::process::ExitCode;
@@ -31,7 +34,7 @@ use crate::report::{hook::Hook, outcome::Outcome};
 #[derive(clap::Parser)]
 #[command(name = "unmoor-eks")]
 pub(super) enum Options {
-    /// Beside a destroy: wait for the VPC's clusters to go, then delete what they left
+    /// Beside a destroy: finish stuck deletions in Kubernetes, then delete what the clusters left
     Cleanup(cleanup::Options),
     /// After the cluster is gone: delete what its controllers left in the VPC
     Sweep(sweep::Options),

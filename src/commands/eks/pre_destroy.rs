@@ -7,40 +7,43 @@ use std::{
 
 use unmoor_core::base::{
     duration,
-    error::{Error, Fault, Result},
+    error::{Fault, Result},
     ids,
 };
 use unmoor_core::decisions::{
     agreement::Verdict,
-    marks, objects,
-    pre_destroy::{self, Effect, Observation, Settings, State, Turn},
-    teardown::{Entry, Reason, Refresh, Scope, outlying::volumes},
+    objects,
+    pre_destroy::{
+        self, Effect, Observation, Settings, State, Turn,
+        dismantling::{DEFAULT_PATIENCE, Dismantling},
+    },
+    teardown::{Entry, Reason, Refresh, Scope},
 };
 use unmoor_core::model::{
     balancing::{LoadBalancer, plain_host},
     eks::{Cluster, Interior, Unusable},
-    fact::Fact,
     kube::{Object, ObjectKind},
     snapshot::Snapshot,
 };
 
 use super::{
     Common,
-    cleaner::Cleaner,
+    cleaner::{Cleaner, Queue},
+    dismantling::Proof,
     find_vpc, release,
     unmanaged::{self, Unmanaged},
+    volumes,
     workloads::Workloads,
 };
 use crate::commands::{
     look::{self, Reader, Survey, incomplete},
-    options::{Lists, TWENTY_MINUTES},
+    options::{TWENTY_MINUTES, duration_in, switch},
 };
-use crate::gateways::{
-    aws::{Aws, Filter},
-    kube::Access,
-    snapshot_file::Saved,
-};
+use crate::gateways::{aws::Aws, kube::Access, snapshot_file::Saved};
 use crate::report::{hook::Hook, objects as words, outcome::Outcome, teardown::Report};
+
+/// A working controller removes its finalizer a moment after the last resource has gone.
+const LETTING_GO: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -69,15 +72,15 @@ pub struct Options {
 }
 
 impl Options {
-    fn settings(&self) -> Result<Settings> {
+    fn settings(&self, is_hook: bool) -> Result<Settings> {
         let (cluster, deleting) = (self.cluster_name.clone(), &self.common.deleting);
         Ok(Settings {
             scope: Scope { vpc_id: Some(self.vpc_id.clone()), names: [cluster.clone()].into(), ..deleting.scope()? },
             cluster,
             grace: self.grace,
             dry_run: !deleting.yes,
-            managed_node_groups: self.unmanaged.managed_node_groups.given(),
-            managed_fargate_profiles: self.unmanaged.managed_fargate_profiles.given(),
+            managed: self.unmanaged.managed(),
+            skips_dead_controllers: is_hook,
             delete_unmanaged: self.unmanaged.delete_unmanaged,
         })
     }
@@ -86,13 +89,16 @@ impl Options {
 pub async fn run(options: Options, hook: Option<Hook>) -> Result<Outcome> {
     let Common { session, recording, deleting, .. } = &options.common;
     options.unmanaged.check()?;
-    let settings = options.settings()?;
+    let settings = options.settings(hook.is_some())?;
+    // By hand, --yes is a person's word that the cluster is going. A hook's request cannot say so.
+    let needs_proof = hook.is_some() && deleting.yes && !switch("UNMOOR_FORCE")?;
+    let patience = duration_in("UNMOOR_PATIENCE")?.unwrap_or(DEFAULT_PATIENCE);
     if let Some(saved) = recording.open(deleting.yes)? {
         return replay(&settings, &saved, session.json)?.outcome(None);
     }
     options.access.check().await?;
     let aws = session.open(TWENTY_MINUTES).await?;
-    let (report, snapshot) = carry_out(&aws, &options, &settings).await?;
+    let (report, snapshot) = carry_out(&aws, &options, &settings, needs_proof.then_some(patience)).await?;
     recording.save(&Saved { shell: aws.shell.clone(), question: None, snapshots: vec![snapshot] })?;
     report.outcome(hook.as_ref())
 }
@@ -116,7 +122,13 @@ fn replay(settings: &Settings, saved: &Saved, as_json: bool) -> Result<Report> {
     Ok(report.of_pre_destroy(settings, turn.verdict, false, Duration::ZERO))
 }
 
-async fn carry_out(aws: &Aws, options: &Options, settings: &Settings) -> Result<(Report, Snapshot)> {
+/// With a `patience`, it first waits for proof that the cluster is going.
+async fn carry_out(
+    aws: &Aws,
+    options: &Options,
+    settings: &Settings,
+    patience: Option<Duration>,
+) -> Result<(Report, Snapshot)> {
     let reader = Reader::strict(aws);
     let report = Report::new(aws.shell.clone(), settings.dry_run, options.common.session.json);
     let vpc = find_vpc(aws, &options.vpc_id).await?;
@@ -125,12 +137,25 @@ async fn carry_out(aws: &Aws, options: &Options, settings: &Settings) -> Result<
         return Ok((report.of_absent_cluster(settings, &snapshot), snapshot));
     };
 
+    let timeout = aws.waiter().timeout();
+    let mut dismantling = None;
+    if let Some(patience) = patience
+        && !cluster.is_deleting()
+    {
+        let proof = Proof { aws, access: &options.access, cluster: &cluster, managed: &settings.managed, patience };
+        match Box::pin(proof.wait()).await? {
+            Ok(proved) => dismantling = Some(proved),
+            Err(why) => return Ok((report.of_no_proof(&cluster.name, &why), snapshot)),
+        }
+        // The node groups' deletion may have used most of the time.
+        aws.waiter().set_timeout(aws.waiter().elapsed() + timeout);
+    }
+
     let workloads = match aws.waiter().bounded(options.access.connect(aws, &cluster)).await? {
         Ok(kube) => Ok(Workloads { kube, rejected: BTreeSet::new() }),
         Err(error) => Err(look::unusable(aws, &cluster, &error).await),
     };
     let survey = Survey::new(reader, &options.vpc_id, &vpc, Some(settings.scope.names.clone()));
-    let (state, deleted) = Default::default();
     let mut run = Run {
         aws,
         options,
@@ -139,33 +164,31 @@ async fn carry_out(aws: &Aws, options: &Options, settings: &Settings) -> Result<
         workloads,
         survey,
         snapshot,
-        state,
-        deleted,
+        dismantling,
+        state: State::default(),
+        deleted: Vec::new(),
         report,
         is_partial: false,
         has_marked: false,
     };
     let cleaner = Cleaner::new(aws);
-    let verdict = cleaner.beside(aws.waiter().until_clear(async || run.turn(&cleaner).await)).await?;
-    if verdict == Verdict::Clear {
+    let verdict = cleaner.beside(aws.waiter().until_clear(async || run.turn(&cleaner).await)).await;
+    if matches!(verdict, Ok(Verdict::Clear)) {
         match aws.waiter().bounded(run.tidy_up(&cleaner)).await {
-            Err(error) if error.fault != Fault::Deadline => {
-                run.report.note(format!("Stuck objects were not checked: {error}"))
+            Ok(()) => {}
+            Err(error) => {
+                run.is_partial = true;
+                if error.fault != Fault::Deadline {
+                    run.report.note(format!("Stuck objects were not checked: {error}"));
+                }
             }
-            _ => {}
         }
     }
-    // Off the clock: a webhook must not stay set aside because time ran out.
-    if let Ok(workloads) = run.workloads.as_ref()
-        && options.strip_finalizers
-        && !settings.dry_run
-    {
-        release::restore_webhooks(&workloads.kube, &mut run.report).await;
-    }
+    run.undo_temporary_changes().await;
 
     let Run { mut report, snapshot, state, deleted, is_partial, .. } = run;
     report.add_results([deleted, cleaner.deleted()].concat(), cleaner.failed());
-    Ok((report.of_pre_destroy(settings, verdict, is_partial || state.handed_over, aws.waiter().timeout()), snapshot))
+    Ok((report.of_pre_destroy(settings, verdict?, is_partial || state.handed_over, timeout), snapshot))
 }
 
 struct Run<'a> {
@@ -174,6 +197,8 @@ struct Run<'a> {
     settings: &'a Settings,
     cluster: Cluster,
     workloads: std::result::Result<Workloads<'a>, Unusable>,
+    /// `None` if a person has said that the cluster is going.
+    dismantling: Option<Dismantling>,
     survey: Survey<'a>,
     snapshot: Snapshot,
     state: State,
@@ -194,15 +219,17 @@ impl Run<'_> {
         let keep = &self.settings.scope.keep;
         let is_distant = |one: &LoadBalancer| hosts.contains(&plain_host(&one.dns_name)) || keep.covers_balancer(one);
         let network = self.survey.look(is_distant).await?;
-        self.options.unmanaged.read(self.aws, &self.cluster.name, &mut interior).await?;
+        let compute = match self.dismantling {
+            Some(_) => Reader::strict(self.aws).compute(&self.cluster.name).await?,
+            None => unmanaged::read(self.aws, &self.cluster.name, &self.settings.managed).await?,
+        };
+        (interior.node_groups, interior.fargate_profiles) = (compute.node_groups, compute.fargate_profiles);
 
-        let has = |kind| interior.objects.get(&kind).map_or(&[][..], Fact::items);
-        if !has(ObjectKind::GlobalAccelerator).is_empty() {
+        if interior.objects_of(ObjectKind::GlobalAccelerator).is_ok_and(|objects| !objects.is_empty()) {
             self.snapshot.outlying.accelerators = Reader::lenient(self.aws).fact(self.aws.accelerators()).await?;
         }
-        if self.options.mark_volumes && !self.has_marked {
-            let ids = has(ObjectKind::PersistentVolume).iter().filter_map(volumes::volume_id);
-            self.snapshot.outlying.volumes = self.aws.volumes(Filter::new("volume-id", ids)).await?.into();
+        if let (Ok(persistent_volumes), false) = (interior.objects_of(ObjectKind::PersistentVolume), self.has_marked) {
+            self.snapshot.outlying.volumes = volumes::behind(self.aws, persistent_volumes).await?.into();
         }
         self.snapshot.networks.insert(network.id.clone(), Some(network));
         self.snapshot.interiors.insert(self.cluster.name.clone(), interior);
@@ -210,10 +237,15 @@ impl Run<'_> {
     }
 
     async fn read_objects(&mut self) -> Interior {
-        let optional = [ObjectKind::GlobalAccelerator, ObjectKind::PersistentVolume];
-        let optional = &optional[..if self.options.mark_volumes { 2 } else { 1 }];
+        let mut more = vec![ObjectKind::GlobalAccelerator];
+        if self.options.mark_volumes {
+            more.push(ObjectKind::PersistentVolume);
+        }
+        if self.settings.skips_dead_controllers {
+            more.push(ObjectKind::Deployment);
+        }
         let unusable = match &self.workloads {
-            Ok(workloads) => match workloads.list(optional).await {
+            Ok(workloads) => match workloads.list(&more).await {
                 Ok(objects) => return Interior { objects, ..Interior::default() },
                 Err(error) => look::unusable(self.aws, &self.cluster, &error).await,
             },
@@ -230,6 +262,13 @@ impl Run<'_> {
     async fn turn(&mut self, cleaner: &Cleaner<'_>) -> Result<Verdict> {
         let (began, failures) = (self.aws.waiter().elapsed(), cleaner.failures());
         self.look().await?;
+        if let Some(dismantling) = &mut self.dismantling
+            && let Some(new) =
+                dismantling.new_compute(&self.snapshot.interiors[&self.cluster.name]).map_err(incomplete)?
+        {
+            self.report.stop_for_new_compute(&new);
+            return Ok(Verdict::Settled);
+        }
         let seen = Observation { snapshot: &self.snapshot, rejected: &self.rejected(), failures: &failures };
         let (state, turn) = pre_destroy::step(self.state.clone(), self.settings, &seen, self.aws.waiter().elapsed())
             .map_err(incomplete)?;
@@ -246,8 +285,8 @@ impl Run<'_> {
         }
         let is_cleaning = effects.iter().any(|effect| matches!(effect, Effect::Clean(due) if !due.is_empty()));
         let confirms = matches!(&refresh, Refresh::Only(ids) if !ids.is_empty()) && !teardown.is_halted();
-        let has_begun = !self.deleted.is_empty() || effects.iter().flat_map(Effect::deleted_objects).next().is_some();
-        let is_first_round = !has_begun && !doomed.is_empty() && !teardown.is_halted();
+        let has_deleted = !self.deleted.is_empty() || effects.iter().flat_map(Effect::deleted_objects).next().is_some();
+        let is_first_round = !has_deleted && !doomed.is_empty() && !teardown.is_halted();
         self.survey.prepare(refresh, is_cleaning || confirms || is_first_round || teardown.is_finished());
         for effect in effects {
             self.apply(effect, cleaner, began).await?;
@@ -257,7 +296,7 @@ impl Run<'_> {
 
     async fn apply(&mut self, effect: Effect, cleaner: &Cleaner<'_>, look_began: Duration) -> Result<()> {
         match (effect, &mut self.workloads) {
-            (Effect::Clean(due), _) => cleaner.queue(due, look_began),
+            (Effect::Clean(due), _) => cleaner.queue(Queue::Vpc, due, look_began),
             (Effect::DeleteCompute(doomed), _) => {
                 unmanaged::delete(self.aws, &self.cluster.name, doomed, &mut self.deleted).await?
             }
@@ -273,7 +312,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Once, before anything is deleted. Marks come off first: a stale one is the danger.
+    /// Once, before anything is deleted.
     async fn mark_volumes(&mut self) -> Result<()> {
         if std::mem::replace(&mut self.has_marked, true) {
             return Ok(());
@@ -282,33 +321,67 @@ impl Run<'_> {
             self.report.note("No volume was marked, because the PersistentVolumes could not be listed.".into());
             return Ok(());
         };
-        let explain = |error: Error| Error { message: format!("cannot mark volumes: {error}"), ..error };
-        self.aws.untag(&marking.unmark, marks::DELETE_WITH_CLUSTER).await.map_err(explain)?;
-        self.aws.tag(&marking.mark, marks::DELETE_WITH_CLUSTER, &self.cluster.name).await.map_err(explain)?;
+        volumes::apply(self.aws, &marking, &self.cluster.name).await?;
         self.report.note(words::marking(&marking, false));
         Ok(())
     }
 
     /// The AWS side is clear: name what is still stuck, and release it if asked to.
     async fn tidy_up(&mut self, cleaner: &Cleaner<'_>) -> Result<()> {
-        if self.workloads.is_err() {
-            return Ok(());
-        }
-        self.look().await?;
-        let seen = Observation { snapshot: &self.snapshot, rejected: &self.rejected(), failures: &cleaner.failures() };
-        let (stuck, guards_nothing) = pre_destroy::stuck(&self.state, self.settings, &seen).map_err(incomplete)?;
+        let until = self.aws.waiter().elapsed() + self.settings.grace.min(LETTING_GO);
+        let (stuck, guards_nothing) = loop {
+            if self.workloads.is_err() {
+                return Ok(());
+            }
+            self.look().await?;
+            let seen =
+                Observation { snapshot: &self.snapshot, rejected: &self.rejected(), failures: &cleaner.failures() };
+            let (stuck, guards_nothing) = pre_destroy::stuck(&self.state, self.settings, &seen).map_err(incomplete)?;
+            if stuck.is_empty() || self.aws.waiter().elapsed() >= until {
+                break (stuck.into_iter().cloned().collect::<Vec<_>>(), guards_nothing);
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        };
         let Ok(workloads) = &self.workloads else { return Ok(()) };
+        let mut stuck: Vec<&Object> = stuck.iter().collect();
         workloads.diagnose(&self.state.undiagnosed(&stuck), &mut self.report).await;
 
         let all = self.snapshot.interiors.values().flat_map(Interior::all_objects);
         let bindings = all.filter(|object| object.kind == ObjectKind::AutoModeBinding && !object.deleting);
         self.report.leave(bindings.map(|binding| objects::entry(binding, Reason::AutoModeBinding)));
         if self.options.strip_finalizers && guards_nothing {
-            release::strip_finalizers(&workloads.kube, &stuck, &mut self.report).await;
-            if let Err(error) = release::release_bindings(&workloads.kube, self.aws, &mut self.report).await {
-                self.report.note(format!("TargetGroupBindings were not checked: {error}"));
+            let notes = self.report.notes();
+            stuck = release::strip_finalizers(&workloads.kube, &stuck, &notes).await;
+            if let Err(error) = release::release_bindings(&workloads.kube, self.aws, &notes).await {
+                notes.say(format!("TargetGroupBindings were not checked: {error}"));
             }
         }
+        self.report
+            .leave(stuck.iter().map(|object| objects::entry(object, Reason::Terminating(object.finalizers.clone()))));
         Ok(())
+    }
+
+    /// Off the clock, and after a failure too: a cluster that stays must not be left unable to take an Ingress.
+    async fn undo_temporary_changes(&mut self) {
+        if self.settings.dry_run {
+            return;
+        }
+        // One failed listing ends the work in Kubernetes, and must not prevent this.
+        if self.workloads.is_err()
+            && self.state.fenced
+            && let Ok(Ok(kube)) = self.options.access.connect(self.aws, &self.cluster).await
+        {
+            self.workloads = Ok(Workloads { kube, rejected: BTreeSet::new() });
+        }
+        match &self.workloads {
+            Ok(workloads) => {
+                if self.options.strip_finalizers {
+                    release::restore_webhooks(&workloads.kube, &self.report.notes()).await;
+                }
+                workloads.remove_fence(self.state.fenced, &mut self.report).await;
+            }
+            Err(_) if self.state.fenced => self.report.note(words::fence_stays("the API server cannot be used")),
+            Err(_) => {}
+        }
     }
 }

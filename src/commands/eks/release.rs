@@ -1,95 +1,140 @@
-//! `--strip-finalizers`: frees objects whose AWS resources are gone, even though their controller is dead.
+//! Frees objects whose AWS resources are gone, even though their controller is dead.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
+use futures::{StreamExt, stream};
 use unmoor_core::base::error::{Error, Fault, Result};
-use unmoor_core::decisions::objects::{self, release};
+use unmoor_core::decisions::objects::release;
 use unmoor_core::model::kube::{Object, ObjectKind};
 
 use crate::gateways::{aws::Aws, kube::Kube};
-use crate::report::{objects as words, teardown::Report};
+use crate::report::{notes::Notes, objects as words};
 
 /// An API server takes a moment to notice that a webhook's policy has changed.
 const RETRY_PAUSE: Duration = Duration::from_millis(300);
-const MOST_ATTEMPTS: usize = 12;
+const MOST_ROUNDS: usize = 12;
+/// Each change can wait ten seconds for a webhook that does not answer, and Helm waits five minutes for them all.
+const MOST_REQUESTS_AT_ONCE: usize = 32;
 
-/// Puts back what this run, or one that was killed, has set aside.
-pub async fn restore_webhooks(kube: &Kube<'_>, report: &mut Report) {
-    // A role that cannot list them cannot have changed them.
-    for configuration in kube.list_all(&release::WEBHOOK_KINDS).await.unwrap_or_default() {
-        let names = release::set_aside(&configuration);
-        if !names.is_empty() {
-            report.note(match kube.restore_webhooks(&configuration, &names).await {
-                Ok(()) => format!("Restored the webhooks of {}.", configuration.title()),
-                Err(error) => format!(
-                    "The webhooks cannot be restored: {error}. Run: {}",
-                    words::undo_set_aside(&configuration, &names)
-                ),
-            });
+/// Removes each object's controller's finalizers. Call [`restore_webhooks`] afterwards.
+pub async fn release(kube: &Kube<'_>, objects: &[&Object], notes: &Notes) -> Vec<Result<()>> {
+    let mut results = vec![Ok(()); objects.len()];
+    let mut pending: Vec<usize> = (0..objects.len()).collect();
+    for _ in 0..MOST_ROUNDS {
+        let attempts = stream::iter(pending).map(async |index| (index, remove_finalizers(kube, objects[index]).await));
+        let answers: Vec<_> = attempts.buffered(MOST_REQUESTS_AT_ONCE).collect().await;
+        let mut dead_webhooks = BTreeSet::new();
+        pending = Vec::new();
+        for (index, answer) in answers {
+            if let Err(Error { fault: Fault::DeadWebhook(name), .. }) = &answer
+                && release::is_controllers_webhook(name)
+            {
+                dead_webhooks.insert(name.clone());
+                pending.push(index);
+            }
+            results[index] = answer;
         }
+        if pending.is_empty() {
+            break;
+        }
+        if let Err(error) = set_aside(kube, &dead_webhooks, notes).await {
+            for index in pending {
+                results[index] = Err(error.clone());
+            }
+            break;
+        }
+        tokio::time::sleep(RETRY_PAUSE).await;
+    }
+    results
+}
+
+async fn remove_finalizers(kube: &Kube<'_>, object: &Object) -> Result<()> {
+    match object.kind {
+        ObjectKind::Namespace => kube.finalize_namespace(object).await,
+        _ => kube.set_finalizers(object, &release::other_finalizers(object)).await,
     }
 }
 
-/// Only for objects whose AWS resources are gone, and only the finalizers that guarded those.
-pub async fn strip_finalizers(kube: &Kube<'_>, stuck: &[&Object], report: &mut Report) {
-    for object in
-        stuck.iter().filter(|object| object.finalizers.iter().any(|name| objects::is_balancer_finalizer(name)))
-    {
-        let stripped = strip(kube, object, objects::is_balancer_finalizer, report).await;
-        report.note(match stripped {
-            Ok(()) => format!("Stripped the load balancer finalizers of {}.", object.title()),
-            Err(error) => format!("The finalizers of {} cannot be stripped: {error}", object.title()),
-        });
-    }
-}
-
-/// A binding keeps its namespace until the controller has deregistered targets, from a group that may be gone.
-pub async fn release_bindings(kube: &Kube<'_>, aws: &Aws, report: &mut Report) -> Result<()> {
-    let account = &aws.identity().await?.account;
-    for binding in kube.list(ObjectKind::TargetGroupBinding).await? {
-        let Some(arn) = release::guarded_group(&binding, account, &aws.shell.region) else { continue };
-        if aws.target_group(arn).await?.is_some() {
+async fn set_aside(kube: &Kube<'_>, dead: &BTreeSet<String>, notes: &Notes) -> Result<()> {
+    let unable = |error: Error| words::cannot_set_aside(dead, &error);
+    for configuration in kube.list_all(&release::WEBHOOK_KINDS).await.map_err(unable)? {
+        let new: Vec<&String> = dead.iter().filter(|name| release::fails_closed(&configuration, name)).collect();
+        if new.is_empty() {
             continue;
         }
-        let mut released = strip(kube, &binding, |name| name == release::BINDING_FINALIZER, report).await;
-        if released.is_ok() && !binding.deleting && release::is_controllers_own(&binding) {
-            released = kube.delete(&binding, false).await;
+        let mut names = release::set_aside(&configuration);
+        names.extend(new.iter().copied().cloned());
+        // Said first, so that the way back is known even if the run is killed.
+        notes.say(words::setting_aside(&new, &configuration, &names));
+        match kube.set_webhooks_aside(&configuration, &names).await {
+            // Helm is removing it, or another hook has changed it. The next round shows what is left to do.
+            Err(error) if matches!(error.fault, Fault::InUse | Fault::NotFound) => {}
+            result => result.map_err(unable)?,
         }
-        report.note(match released {
-            Ok(()) => format!("Released {}, whose target group is gone.", binding.title()),
-            Err(error) => format!("{} cannot be released: {error}", binding.title()),
-        });
     }
     Ok(())
 }
 
-async fn strip(kube: &Kube<'_>, object: &Object, goes: impl Fn(&str) -> bool, report: &mut Report) -> Result<()> {
-    let staying: Vec<&String> = object.finalizers.iter().filter(|name| !goes(name)).collect();
-    for _ in 1..MOST_ATTEMPTS {
-        match kube.set_finalizers(object, &staying).await {
-            Err(Error { fault: Fault::DeadWebhook(name), .. }) if release::is_controllers_webhook(&name) => {
-                set_aside(kube, &name, report).await?;
-                tokio::time::sleep(RETRY_PAUSE).await;
+/// Puts back what this run, or one that was killed, has set aside.
+pub async fn restore_webhooks(kube: &Kube<'_>, notes: &Notes) {
+    for round in 1..=MOST_ROUNDS {
+        let mut has_conflict = false;
+        // A role that cannot list them cannot have changed them.
+        for configuration in kube.list_all(&release::WEBHOOK_KINDS).await.unwrap_or_default() {
+            let names = release::set_aside(&configuration);
+            if names.is_empty() {
+                continue;
             }
-            result => return result,
+            match kube.restore_webhooks(&configuration, &names).await {
+                Ok(()) => notes.say(words::restored(&configuration)),
+                Err(error) if error.fault == Fault::NotFound => {}
+                Err(error) if error.fault == Fault::InUse && round < MOST_ROUNDS => has_conflict = true,
+                Err(error) => notes.say(words::cannot_restore(&configuration, &names, &error)),
+            }
+        }
+        if !has_conflict {
+            return;
         }
     }
-    kube.set_finalizers(object, &staying).await
 }
 
-async fn set_aside(kube: &Kube<'_>, name: &str, report: &mut Report) -> Result<()> {
-    let unable = |error: Error| Error::failed(format!("the webhook {name} cannot be reached, nor set aside: {error}"));
-    for configuration in kube.list_all(&release::WEBHOOK_KINDS).await.map_err(unable)? {
-        if release::fails_closed(&configuration, name) {
-            let mut names = release::set_aside(&configuration);
-            names.push(name.into());
-            // Said first, so that the way back is known even if the run is killed.
-            let undo = words::undo_set_aside(&configuration, &names);
-            report.note(format!(
-                "The webhook {name} cannot be reached, and is set aside for a moment. To undo by hand: {undo}"
-            ));
-            kube.set_webhooks_aside(&configuration, &names).await.map_err(unable)?;
+/// For `--strip-finalizers`. Returns the objects that are still stuck.
+pub async fn strip_finalizers<'a>(kube: &Kube<'_>, stuck: &[&'a Object], notes: &Notes) -> Vec<&'a Object> {
+    let (balancers, mut still_stuck): (Vec<&Object>, Vec<&Object>) = stuck
+        .iter()
+        .partition(|object| object.kind != ObjectKind::NodeClaim && release::has_controllers_finalizer(object));
+    for (object, result) in balancers.iter().zip(release(kube, &balancers, notes).await) {
+        if result.is_err() || !release::other_finalizers(object).is_empty() {
+            still_stuck.push(object);
         }
+        notes.say(match result {
+            Ok(()) => format!("Stripped the load balancer finalizers of {}.", object.title()),
+            Err(error) => format!("The finalizers of {} cannot be stripped: {error}", object.title()),
+        });
+    }
+    still_stuck
+}
+
+/// A binding keeps its namespace until the controller has deregistered targets, from a group that may be gone.
+pub async fn release_bindings(kube: &Kube<'_>, aws: &Aws, notes: &Notes) -> Result<()> {
+    let account = &aws.identity().await?.account;
+    let all = kube.list(ObjectKind::TargetGroupBinding).await?;
+    let mut dangling = Vec::new();
+    for binding in &all {
+        if let Some(arn) = release::guarded_group(binding, account, &aws.shell.region)
+            && aws.target_group(arn).await?.is_none()
+        {
+            dangling.push(binding);
+        }
+    }
+    for (binding, mut result) in dangling.iter().zip(release(kube, &dangling, notes).await) {
+        if result.is_ok() && !binding.deleting && release::is_controllers_own(binding) {
+            result = kube.delete(binding, false).await;
+        }
+        notes.say(match result {
+            Ok(()) => format!("Released {}, whose target group is gone.", binding.title()),
+            Err(error) => format!("{} cannot be released: {error}", binding.title()),
+        });
     }
     Ok(())
 }

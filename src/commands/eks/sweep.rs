@@ -59,7 +59,7 @@ pub async fn run(options: Options, hook: Option<Hook>) -> Result<Outcome> {
         let snapshot = aws.waiter().bounded(look_for_traces(&aws, sweep.job.given_names())).await?;
         sweep.scope.vpc_id = only_vpc(&sweep, &snapshot)?;
     }
-    sweeper::run(&aws, sweep, &common).await?.outcome(hook.as_ref())
+    sweeper::run(&aws, sweep, None, &common).await?.outcome(hook.as_ref())
 }
 
 async fn look_for_traces(aws: &Aws, names: BTreeSet<String>) -> Result<Snapshot> {

@@ -5,24 +5,35 @@ use std::{
     time::Duration,
 };
 
+use futures::future::join_all;
 use unmoor_core::base::error::Result;
 use unmoor_core::decisions::{
     agreement::Verdict,
+    keep::Keep,
     life::Census,
-    sweep::{Job, Sweep},
+    patience::{Observation, Patience},
+    sweep::{Job, Sweep, Turn},
     teardown::outlying,
 };
 use unmoor_core::model::{
+    balancing::LoadBalancer,
     eks::Cluster,
     fact::{Fact, Gap},
-    resource::{Phase, Removal, ResourceKind},
+    network::Vpc,
+    resource::{Also, Phase, ResourceKind},
     snapshot::Snapshot,
 };
 
-use super::{Common, cleaner::Cleaner, find_vpc};
-use crate::commands::look::{OnFailure, Reader, Survey, Wanted, incomplete};
+use super::{
+    Common,
+    cleaner::{Cleaner, Queue},
+    find_vpc,
+    watcher::{self, Board, Watchers},
+};
+use crate::commands::look::{DnsZones, OnFailure, Reader, Survey, Wanted, incomplete};
 use crate::gateways::{
     aws::{Aws, Filter},
+    kube::Access,
     snapshot_file::Saved,
 };
 use crate::report::teardown::Report;
@@ -30,9 +41,18 @@ use crate::report::teardown::Report;
 /// A cluster takes many minutes to go, so after a while it is enough to look every few seconds.
 const EAGER_PERIOD: Duration = Duration::from_secs(30);
 const IDLE_PAUSE: Duration = Duration::from_secs(4);
+/// The work is done by then, and Terraform is waiting to delete the network.
+const NAMING_LIMIT: Duration = Duration::from_secs(8);
 
-pub(super) async fn run(aws: &Aws, sweep: Sweep, common: &Common) -> Result<Report> {
-    let (report, snapshot) = carry_out(aws, sweep, common.session.json).await?;
+/// How `cleanup` spends its wait for the clusters.
+pub struct Waiting {
+    pub grace: Duration,
+    pub patience: Duration,
+    pub access: Access,
+}
+
+pub(super) async fn run(aws: &Aws, sweep: Sweep, waiting: Option<&Waiting>, common: &Common) -> Result<Report> {
+    let (report, snapshot) = carry_out(aws, sweep, waiting, common.session.json).await?;
     common.recording.save(&Saved { shell: aws.shell.clone(), question: None, snapshots: vec![snapshot] })?;
     Ok(report)
 }
@@ -45,7 +65,7 @@ pub(super) fn replay(mut sweep: Sweep, saved: &Saved, as_json: bool) -> Result<R
         return Ok(report.of_missing_vpc(&sweep, snapshot));
     }
     let turn = sweep.look(snapshot, Duration::ZERO).map_err(incomplete)?;
-    report.show_sweep(&turn, &sweep);
+    report.show_sweep(&turn, &sweep, snapshot);
     Ok(report.of_sweep(&sweep, snapshot, turn.verdict, Duration::ZERO))
 }
 
@@ -55,15 +75,40 @@ fn is_pointless(sweep: &Sweep, snapshot: &Snapshot) -> bool {
 }
 
 /// Also returns the last look.
-pub async fn carry_out(aws: &Aws, sweep: Sweep, as_json: bool) -> Result<(Report, Snapshot)> {
+pub async fn carry_out(
+    aws: &Aws,
+    sweep: Sweep,
+    waiting: Option<&Waiting>,
+    as_json: bool,
+) -> Result<(Report, Snapshot)> {
     let mut report = Report::new(aws.shell.clone(), sweep.is_dry_run(), as_json);
-    let mut sweeper = Sweeper::open(aws, sweep).await?;
+    let vpc = match &sweep.scope.vpc_id {
+        Some(id) => find_vpc(aws, id).await?,
+        None => None,
+    };
+    let (scope, notes, board) = (sweep.scope.clone(), report.notes(), Board::default());
+    let mut sweeper = Sweeper::open(aws, sweep, vpc.as_ref(), waiting, &board).await?;
     if is_pointless(&sweeper.sweep, &sweeper.snapshot) {
         return Ok((report.of_missing_vpc(&sweeper.sweep, &sweeper.snapshot), sweeper.snapshot));
     }
     let cleaner = Cleaner::new(aws);
-    let looks = aws.waiter().until_clear(async || sweeper.turn(&cleaner, &mut report).await);
-    let verdict = cleaner.beside(looks).await?;
+    let looks = Box::pin(aws.waiter().until_clear(async || sweeper.turn(&cleaner, &mut report).await));
+    let verdict = match (waiting, &vpc) {
+        (Some(Waiting { grace, access, .. }), Some(vpc)) => {
+            let watchers = Watchers {
+                aws,
+                access,
+                grace: *grace,
+                scope: &scope,
+                vpc,
+                board: &board,
+                cleaner: &cleaner,
+                notes: &notes,
+            };
+            cleaner.beside(watchers.beside(looks)).await?
+        }
+        _ => cleaner.beside(looks).await?,
+    };
     report.add_results(cleaner.deleted(), cleaner.failed());
 
     let Sweeper { mut sweep, mut snapshot, .. } = sweeper;
@@ -76,42 +121,73 @@ pub async fn carry_out(aws: &Aws, sweep: Sweep, as_json: bool) -> Result<(Report
 
 /// Lists what is only to be named. That must not hold up or fail a job that is done.
 async fn name_the_rest(aws: &Aws, sweep: &Sweep, snapshot: &mut Snapshot) -> Result<()> {
-    let unread = |kind: &ResourceKind| outlying::gap_in(&snapshot.outlying, *kind) == Some(&Gap::NotRead);
-    let matters = |kind: &ResourceKind| kind.phase() != Phase::BeforeBalancers || has_balancers(snapshot);
-    let kinds: Vec<_> = outlying::listed_kinds()
-        .filter(|kind| unread(kind) && matters(kind) && !sweep.scope.names.is_empty())
-        .collect();
+    if sweep.scope.names.is_empty() {
+        return Ok(());
+    }
+    let mut kinds: Vec<_> = outlying::listed_kinds().collect();
+    kinds.retain(|kind| outlying::gap_in(&snapshot.outlying, *kind) == Some(&Gap::NotRead));
+    // Reading every zone takes minutes of a rate that the whole account shares. Only a plan is worth that.
+    if !sweep.is_dry_run() || balancers(snapshot).is_empty() {
+        kinds.retain(|kind| *kind != ResourceKind::DnsRecord);
+    }
+    let on_failure = if sweep.is_dry_run() { OnFailure::GapAtDeadline } else { OnFailure::GapAfter(NAMING_LIMIT) };
     let wanted = Wanted::Of { names: &sweep.scope.names, also: &sweep.scope.also };
-    Reader { aws, on_failure: OnFailure::GapAtDeadline }.add_outlying(&mut snapshot.outlying, &kinds, wanted).await
+    Reader { aws, on_failure }.add_outlying(&mut snapshot.outlying, &kinds, wanted).await
 }
 
-fn has_balancers(snapshot: &Snapshot) -> bool {
-    snapshot
-        .networks
-        .values()
-        .flatten()
-        .any(|network| !network.load_balancers.items().is_empty() || !network.departed.is_empty())
+/// Those that are in the VPC, or were earlier in this run.
+fn balancers(snapshot: &Snapshot) -> Vec<&LoadBalancer> {
+    let networks = snapshot.networks.values().flatten();
+    networks.flat_map(|network| network.load_balancers.items().iter().chain(&network.departed)).collect()
 }
 
 struct Sweeper<'a> {
     reader: Reader<'a>,
     sweep: Sweep,
+    /// As the user gave it.
+    keep: Keep,
+    waiting: Option<&'a Waiting>,
+    patience: Option<Patience>,
+    board: &'a Board,
     /// `None` if there is no VPC.
     survey: Option<Survey<'a>>,
     snapshot: Snapshot,
     /// Clusters of other VPCs, which need not be described at every look.
     elsewhere: BTreeMap<String, Cluster>,
+    dns_zones: DnsZones,
 }
 
 impl<'a> Sweeper<'a> {
-    async fn open(aws: &'a Aws, sweep: Sweep) -> Result<Self> {
+    async fn open(
+        aws: &'a Aws,
+        sweep: Sweep,
+        vpc: Option<&Vpc>,
+        waiting: Option<&'a Waiting>,
+        board: &'a Board,
+    ) -> Result<Self> {
         let reader = Reader::strict(aws);
-        let mut survey = None;
-        if let Some(id) = &sweep.scope.vpc_id {
-            let names = (!sweep.scope.whole_vpc).then(|| sweep.job.given_names());
-            survey = find_vpc(aws, id).await?.map(|vpc| Survey::new(reader, id, &vpc, names));
+        let names = (!sweep.scope.whole_vpc).then(|| sweep.job.given_names());
+        let mut survey = sweep.scope.vpc_id.as_ref().zip(vpc).map(|(id, vpc)| Survey::new(reader, id, vpc, names));
+        // A load balancer is the only proof of its records and rules, and may go long before the cluster does.
+        let needs_witnesses = [Also::DnsRecords, Also::NlbRules].iter().any(|kind| sweep.scope.also.contains(kind));
+        if let Some(survey) = &mut survey
+            && needs_witnesses
+            && sweep.job.is_cleanup()
+        {
+            survey.note_balancers().await?;
         }
-        let mut sweeper = Self { reader, sweep, survey, snapshot: Snapshot::default(), elsewhere: BTreeMap::new() };
+        let mut sweeper = Self {
+            reader,
+            keep: sweep.scope.keep.clone(),
+            sweep,
+            waiting,
+            patience: waiting.map(|waiting| Patience::new(waiting.patience)),
+            board,
+            survey,
+            snapshot: Snapshot::default(),
+            elsewhere: BTreeMap::new(),
+            dns_zones: DnsZones::default(),
+        };
         sweeper.snapshot = sweeper.begin().await?;
         Ok(sweeper)
     }
@@ -135,22 +211,75 @@ impl<'a> Sweeper<'a> {
         let began = waiter.elapsed();
         self.sweep.scope.failures = cleaner.failures();
         self.snapshot = self.look().await?;
-        let turn = self.sweep.look(&self.snapshot, waiter.elapsed()).map_err(incomplete)?;
-        report.show_sweep(&turn, &self.sweep);
+        self.sweep.scope.keep = self.board.widen(&self.keep);
+        let mut turn = self.sweep.look(&self.snapshot, waiter.elapsed()).map_err(incomplete)?;
+        if turn.verdict == Verdict::Blocked {
+            self.weigh_patience(&mut turn, cleaner, report)?;
+        }
+        report.show_sweep(&turn, &self.sweep, &self.snapshot);
         if turn.verdict != Verdict::Settled {
             cleaner.journal.show(&turn.teardown, &[]);
         }
-        if let Some(survey) = &mut self.survey {
+        // While the clusters live, only their watchers call ELB.
+        if let Some(survey) = &mut self.survey
+            && self.sweep.must_hold(&self.snapshot) == Ok(false)
+        {
             let busy = turn.teardown.is_finished() || turn.teardown.has_work_in_elb();
             survey.prepare(turn.refresh, busy);
         }
-        cleaner.queue(turn.due, began);
+        cleaner.queue(Queue::Vpc, turn.due, began);
         Ok(turn.verdict)
+    }
+
+    /// Adds what else is being waited for to the turn, and ends the wait if it is in vain.
+    fn weigh_patience(&mut self, turn: &mut Turn, cleaner: &Cleaner<'_>, report: &mut Report) -> Result<()> {
+        let Some(patience) = &mut self.patience else { return Ok(()) };
+        let seen = Observation {
+            snapshot: &self.snapshot,
+            scope: &self.sweep.scope,
+            teardown: &turn.teardown,
+            living: self.sweep.living_clusters(&self.snapshot).map_err(incomplete)?,
+            activity: &self.board.activity.borrow(),
+            deleted: cleaner.deleted().len(),
+        };
+        let outlook = patience.step(&seen, self.reader.aws.waiter().elapsed());
+        report.show_outlook(&outlook);
+        if outlook.stop.is_some() {
+            turn.verdict = Verdict::Settled;
+            turn.due.clear();
+        }
+        turn.teardown.waiting.splice(..0, outlook.blockers);
+        turn.teardown.waiting.extend(outlook.waiting);
+        Ok(())
+    }
+
+    /// What `cleanup` wants to know of the clusters that it waits for.
+    async fn read_interiors(&self, snapshot: &mut Snapshot) -> Result<()> {
+        let Some(Waiting { access, .. }) = self.waiting else { return Ok(()) };
+        let aws = self.reader.aws;
+        let mut living = self.sweep.living_clusters(snapshot).map_err(incomplete)?;
+        living.retain(|cluster| !cluster.is_deleting());
+        let access = if living.len() > 1 { &access.for_several_clusters() } else { access };
+        let read = async |cluster: &&Cluster| {
+            let interior = match self.sweep.is_dry_run() {
+                true => watcher::preview(aws, access, cluster).await,
+                // Nothing is deleted on the word of these.
+                false => Reader::lenient(aws).compute(&cluster.name).await?,
+            };
+            Ok((cluster.name.clone(), interior))
+        };
+        let interiors = join_all(living.iter().map(read)).await.into_iter().collect::<Result<_>>()?;
+        if !self.sweep.is_dry_run() {
+            self.board.post(&living, &interiors);
+        }
+        snapshot.interiors = interiors;
+        Ok(())
     }
 
     async fn look(&mut self) -> Result<Snapshot> {
         let mut snapshot = self.begin().await?;
         self.read_clusters(&mut snapshot).await?;
+        self.read_interiors(&mut snapshot).await?;
         let must_hold = self.sweep.must_hold(&snapshot).map_err(incomplete)? && !self.sweep.is_dry_run();
         if let Some(survey) = &mut self.survey {
             let network = match (must_hold, self.sweep.job.is_cleanup()) {
@@ -207,19 +336,19 @@ impl<'a> Sweeper<'a> {
     }
 
     /// Reads what `--also` names, of one phase. Deletions rest on this, so a failure fails the look.
-    async fn read_requested(&self, snapshot: &mut Snapshot, phase: Phase) -> Result<()> {
+    async fn read_requested(&mut self, snapshot: &mut Snapshot, phase: Phase) -> Result<()> {
         let scope = &self.sweep.scope;
-        let is_requested =
-            |kind: &ResourceKind| matches!(kind.removal(), Removal::OnRequest(also) if scope.also.contains(&also));
-        let has_its_turn = phase != Phase::BeforeBalancers || has_balancers(snapshot);
-        if scope.also.is_empty() || !has_its_turn {
+        if scope.also.is_empty() || (phase == Phase::BeforeBalancers && balancers(snapshot).is_empty()) {
             return Ok(());
         }
-        let kinds: Vec<_> =
-            outlying::listed_kinds().filter(|kind| kind.phase() == phase && is_requested(kind)).collect();
-        self.reader
-            .add_outlying(&mut snapshot.outlying, &kinds, Wanted::Of { names: &scope.names, also: &scope.also })
-            .await?;
+        if phase == Phase::Afterwards {
+            let kinds: Vec<_> =
+                outlying::listed_kinds().filter(|kind| kind.phase() == phase && scope.requests(*kind)).collect();
+            let wanted = Wanted::Of { names: &scope.names, also: &scope.also };
+            self.reader.add_outlying(&mut snapshot.outlying, &kinds, wanted).await?;
+        } else if scope.requests(ResourceKind::DnsRecord) {
+            snapshot.outlying.dns_records = self.dns_zones.records(self.reader, &balancers(snapshot)).await?.into();
+        }
         snapshot.outlying.instances = self.reader.aws.instances(Filter::everything()).await?.into();
         Ok(())
     }

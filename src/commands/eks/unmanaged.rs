@@ -5,11 +5,8 @@ use unmoor_core::base::{
     error::{Error, Fault, Result},
     ids,
 };
-use unmoor_core::decisions::{marks, teardown::Entry};
-use unmoor_core::model::{
-    eks::{Interior, NodeGroup},
-    resource::ResourceKind,
-};
+use unmoor_core::decisions::{pre_destroy::Managed, teardown::Entry};
+use unmoor_core::model::{eks::Interior, fact::Fact, resource::ResourceKind};
 
 use crate::commands::{
     look::Reader,
@@ -21,12 +18,12 @@ use crate::runtime::progress::say;
 
 #[derive(clap::Args)]
 pub struct Unmanaged {
-    /// A node group that Terraform manages; the others are named. An empty list means none
+    /// The name, or name prefix, of a node group that Terraform manages; the others are named. An empty list means none
     #[arg(long = "managed-node-group", value_name = "NAME", value_parser = list_of(name))]
-    pub managed_node_groups: Vec<List>,
-    /// A Fargate profile that Terraform manages; the others are named. An empty list means none
+    managed_node_groups: Vec<List>,
+    /// The same for a Fargate profile; the others are named. An empty list means none
     #[arg(long = "managed-fargate-profile", value_name = "NAME", value_parser = list_of(name))]
-    pub managed_fargate_profiles: Vec<List>,
+    managed_fargate_profiles: Vec<List>,
     /// Delete the node groups and Fargate profiles that are not in those lists
     #[arg(long)]
     pub delete_unmanaged: bool,
@@ -46,47 +43,26 @@ impl Unmanaged {
         Ok(())
     }
 
-    pub async fn read(&self, aws: &Aws, cluster: &str, interior: &mut Interior) -> Result<()> {
-        let (managed_groups, managed_profiles) =
-            (self.managed_node_groups.given(), self.managed_fargate_profiles.given());
-        let groups =
-            async { if managed_groups.is_some() { aws.node_group_names(cluster).await } else { Ok(Vec::new()) } };
-        // The profiles also tell whose a Fargate pod is, which is no reason to fail.
-        let reader = if managed_profiles.is_some() { Reader::strict(aws) } else { Reader::lenient(aws) };
-        let (groups, profiles) = try_join!(groups, reader.fact(aws.fargate_profile_names(cluster)))?;
-
-        let is_doomed = |managed: &Option<Vec<String>>, name: &String| {
-            self.delete_unmanaged && managed.as_ref().is_some_and(|all| !all.contains(name))
-        };
-        for name in groups.iter().filter(|name| is_doomed(&managed_groups, name)) {
-            let tags = async { Ok(aws.node_group(cluster, name).await?.unwrap_or_default().tags) };
-            interior.kept_compute.extend(is_kept(tags.await)?.then(|| name.clone()));
+    pub fn managed(&self) -> Managed {
+        Managed {
+            node_groups: self.managed_node_groups.given(),
+            fargate_profiles: self.managed_fargate_profiles.given(),
         }
-        for name in profiles.items().iter().filter(|name| is_doomed(&managed_profiles, name)) {
-            interior.kept_compute.extend(is_kept(aws.fargate_profile_tags(cluster, name).await)?.then(|| name.clone()));
-        }
-        interior.node_groups =
-            groups.into_iter().map(|name| NodeGroup { name, ..NodeGroup::default() }).collect::<Vec<_>>().into();
-        interior.fargate_profiles = profiles;
-        Ok(())
     }
 }
 
-/// Release 0.1.0's policy does not allow these tags to be read, and must keep working.
-fn is_kept(tags: Result<unmoor_core::model::Tags>) -> Result<bool> {
-    match tags {
-        Err(error) if matches!(error.fault, Fault::Denied(_)) => {
-            static SAID: std::sync::Once = std::sync::Once::new();
-            SAID.call_once(|| {
-                say(format!(
-                    "note: an unmoor/keep tag on a node group or Fargate profile goes unseen, so use --keep: {}",
-                    error.message
-                ))
-            });
-            Ok(false)
+/// The compute that the lists are to be compared with.
+pub async fn read(aws: &Aws, cluster: &str, managed: &Managed) -> Result<Interior> {
+    let node_groups = async {
+        match managed.node_groups {
+            Some(_) => aws.node_groups(cluster).await.map(Fact::Known),
+            None => Ok(Fact::default()),
         }
-        tags => Ok(marks::is_kept(&tags?)),
-    }
+    };
+    // The profiles also tell whose a Fargate pod is, which is no reason to fail.
+    let reader = if managed.fargate_profiles.is_some() { Reader::strict(aws) } else { Reader::lenient(aws) };
+    let (node_groups, fargate_profiles) = try_join!(node_groups, reader.fact(aws.fargate_profiles(cluster)))?;
+    Ok(Interior { node_groups, fargate_profiles, ..Interior::default() })
 }
 
 pub async fn delete(aws: &Aws, cluster: &str, doomed: Vec<Entry>, deleted: &mut Vec<Entry>) -> Result<()> {

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, future::try_join_all, stream};
-use unmoor_core::base::error::{Error, Fault, Result};
+use unmoor_core::base::error::{Fault, Result};
 use unmoor_core::decisions::{
     objects::{self, Stuck},
     teardown::Entry,
 };
 use unmoor_core::model::{
-    fact::{Fact, Gap},
+    fact::Fact,
     kube::{FENCE, Object, ObjectKind},
 };
 
@@ -26,15 +26,10 @@ pub struct Workloads<'a> {
 }
 
 impl Workloads<'_> {
-    /// A denial of an `optional` kind is a gap, since older roles do not allow it.
-    pub async fn list(&self, optional: &[ObjectKind]) -> Result<BTreeMap<ObjectKind, Fact<Vec<Object>>>> {
-        let list = async |kind: &ObjectKind| match self.kube.list(*kind).await {
-            Err(Error { fault: Fault::Denied(permission), .. }) if optional.contains(kind) => {
-                Ok((*kind, Fact::Unknown(Gap::Denied(permission))))
-            }
-            listed => listed.map(|objects| (*kind, Fact::Known(objects))),
-        };
-        Ok(try_join_all(objects::TEARDOWN_KINDS.iter().chain(optional).map(list)).await?.into_iter().collect())
+    /// The kinds that a teardown needs, and these.
+    pub async fn list(&self, more: &[ObjectKind]) -> Result<BTreeMap<ObjectKind, Fact<Vec<Object>>>> {
+        let list = async |kind: &ObjectKind| Ok((*kind, Fact::Known(self.kube.list(*kind).await?)));
+        Ok(try_join_all(objects::TEARDOWN_KINDS.iter().chain(more).map(list)).await?.into_iter().collect())
     }
 
     pub async fn delete(&mut self, due: Vec<(Object, bool)>, deleted: &mut Vec<Entry>, report: &mut Report) {
@@ -60,12 +55,18 @@ impl Workloads<'_> {
 
     pub async fn raise_fence(&self, report: &mut Report) {
         report.note(match self.kube.raise_fence().await {
-            Ok(()) => format!(
-                "The admission policy {FENCE} now denies new LoadBalancer Services, Ingresses, Gateways and NodePools. \
-                 To undo: kubectl delete validatingadmissionpolicybinding,validatingadmissionpolicy {FENCE}"
-            ),
+            Ok(()) => words::fence_raised(),
             Err(error) => format!("Re-creation cannot be stopped, so pause its source yourself: {error}"),
         });
+    }
+
+    /// Also one that a killed run has left. `was_raised` says that this run has tried to make one.
+    pub async fn remove_fence(&self, was_raised: bool, report: &mut Report) {
+        match self.kube.remove_fence().await {
+            Ok(true) => report.note(format!("Removed the admission policy {FENCE}.")),
+            Err(error) if was_raised => report.note(words::fence_stays(&error.message)),
+            Ok(false) | Err(_) => {}
+        }
     }
 
     pub async fn diagnose(&self, stuck: &[Object], report: &mut Report) {

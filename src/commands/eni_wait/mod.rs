@@ -87,7 +87,7 @@ pub(super) async fn run(options: Options) -> Result<Outcome> {
         };
         let (blocking, passed): (Vec<&Eni>, Vec<&Eni>) = enis.iter().partition(|eni| {
             let kind = Owner::of(eni, &endpoints).kind;
-            kind.is_among(&wait_for, eni) || !(kind.is_among(&ignore, eni) || kind.goes_after_hooks(eni.detached))
+            wait_for.contains(&kind) || !(ignore.contains(&kind) || kind.goes_after_hooks(eni.detached))
         });
         report.observe(&blocking, &passed, &endpoints, &aws.shell, &mut progress);
         if options.delete_leaked {

@@ -1,14 +1,21 @@
 //! Fills in a [`Snapshot`]. Every command looks through here.
 
+mod cluster;
 mod network;
 mod outlying;
 mod region;
 
-use std::{collections::BTreeMap, time::SystemTime};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, SystemTime},
+};
 
 use futures::future::try_join_all;
-use unmoor_core::base::error::{Error, Fault, Result};
-use unmoor_core::decisions::objects;
+use unmoor_core::base::{
+    duration,
+    error::{Error, Fault, Result},
+};
+use unmoor_core::decisions::objects::obstacle;
 use unmoor_core::model::{
     eks::{Cluster, Unusable},
     fact::{Fact, Gap},
@@ -16,8 +23,9 @@ use unmoor_core::model::{
 };
 
 pub use self::{
+    cluster::{listing, objects},
     network::{Survey, endpoints_behind},
-    outlying::Wanted,
+    outlying::{DnsZones, Wanted},
     region::vpcs_with_traces_of,
 };
 use crate::gateways::aws::Aws;
@@ -30,8 +38,10 @@ pub enum OnFailure {
     Fail,
     /// It becomes a gap within seconds, and the rest goes on.
     Gap,
-    /// Likewise, even if time has run out: the job is done, and this only adds to its report.
+    /// Likewise, even if time has run out.
     GapAtDeadline,
+    /// Likewise, and so does a read that takes longer than this: the job is done, and it only adds to the report.
+    GapAfter(Duration),
 }
 
 #[derive(Clone, Copy)]
@@ -54,7 +64,13 @@ impl<'a> Reader<'a> {
         if self.on_failure == OnFailure::Fail {
             return read.await.map(Fact::Known);
         }
-        match impatiently(read).await {
+        let answer = match self.on_failure {
+            OnFailure::GapAfter(limit) => tokio::time::timeout(limit, impatiently(read)).await.unwrap_or_else(|_| {
+                Err(Error::failed(format!("the listing takes longer than {}", duration::show(limit))))
+            }),
+            _ => impatiently(read).await,
+        };
+        match answer {
             Ok(value) => Ok(Fact::Known(value)),
             Err(Error { fault: Fault::Denied(permission), .. }) => Ok(Fact::Unknown(Gap::Denied(permission))),
             Err(error) => match error.fault {
@@ -90,7 +106,7 @@ impl<'a> Reader<'a> {
 
 pub async fn unusable(aws: &Aws, cluster: &Cluster, error: &Error) -> Unusable {
     let caller = aws.identity().await.map_or("this identity", |identity| &identity.arn);
-    Unusable { error: error.message.clone(), cause: objects::obstacle(cluster, &error.fault, caller) }
+    Unusable { error: error.message.clone(), cause: obstacle(cluster, &error.fault, caller) }
 }
 
 /// For a decision that lacks a fact. After a strict look only a saved snapshot can.

@@ -54,6 +54,12 @@ impl<'a> Survey<'a> {
         }
     }
 
+    /// Notes the load balancers that are here now. One that goes before the first look then counts as departed.
+    pub async fn note_balancers(&mut self) -> Result<()> {
+        self.earlier.departed = self.balancers(|_| false).await?;
+        Ok(())
+    }
+
     /// Everything but ELB.
     pub async fn compute(&self) -> Result<Network> {
         let mut network = self.listings().await?;

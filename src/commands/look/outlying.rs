@@ -1,6 +1,6 @@
 //! Looks beyond the VPC.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::{LocalBoxFuture, try_join_all};
 use itertools::Itertools;
@@ -10,6 +10,7 @@ use unmoor_core::decisions::{
     teardown::outlying::{self, LATTICE_TAG, LOG_GROUP_PREFIXES},
 };
 use unmoor_core::model::{
+    balancing::{LoadBalancer, plain_host},
     fact::Fact,
     outlying::{DnsRecord, InstanceProfile, LogGroup, Outlying},
     resource::{Also, ResourceKind},
@@ -125,11 +126,39 @@ impl<'a> Reader<'a> {
     }
 
     async fn dns_records(self) -> Result<Vec<DnsRecord>> {
-        let zone_ids = self.aws.hosted_zone_ids().await?;
+        self.records_of(self.aws.hosted_zone_ids().await?).await
+    }
+
+    async fn records_of(self, zone_ids: Vec<String>) -> Result<Vec<DnsRecord>> {
         let zones = try_join_all(zone_ids.iter().map(|id| self.aws.dns_records(id))).await?;
         let matters = |record: &DnsRecord| {
             record.heritage_values > 0 || !["TXT", "NS", "SOA"].contains(&record.record_type.as_str())
         };
         Ok(zones.into_iter().flatten().flatten().filter(matters).collect())
+    }
+}
+
+/// Route 53 answers a few calls a second for the whole account, so a sweep reads every zone only once.
+#[derive(Default)]
+pub struct DnsZones {
+    /// The zones whose records pointed at each host name.
+    by_host: Option<BTreeMap<String, BTreeSet<String>>>,
+}
+
+impl DnsZones {
+    /// Every record of at least the zones that point at these load balancers.
+    pub async fn records(&mut self, reader: Reader<'_>, balancers: &[&LoadBalancer]) -> Result<Vec<DnsRecord>> {
+        if let Some(by_host) = &self.by_host {
+            let zones = balancers.iter().filter_map(|balancer| by_host.get(&plain_host(&balancer.dns_name)));
+            return reader.records_of(zones.flatten().unique().cloned().collect()).await;
+        }
+        let records = reader.dns_records().await?;
+        let by_host = self.by_host.insert(BTreeMap::new());
+        for record in &records {
+            for host in &record.hosts {
+                by_host.entry(host.clone()).or_default().insert(record.zone_id.clone());
+            }
+        }
+        Ok(records)
     }
 }

@@ -3,7 +3,7 @@
 use futures::{future::try_join_all, try_join};
 use unmoor_core::base::{error::Result, ids::partition_of};
 use unmoor_core::decisions::{marks, why::KUBERNETES_KINDS};
-use unmoor_core::model::eks::{Cluster, Interior, NodeGroup, Tagged};
+use unmoor_core::model::eks::{Cluster, Interior, Tagged};
 
 use crate::commands::look::{self, Reader};
 use crate::gateways::{
@@ -40,8 +40,8 @@ pub async fn read(
             return Ok(Default::default());
         }
         try_join!(
-            reader.fact(node_groups(aws, name)),
-            reader.fact(aws.fargate_profile_names(name)),
+            reader.fact(aws.node_groups(name)),
+            reader.fact(aws.fargate_profiles(name)),
             reader.fact(aws.addon_names(name)),
             reader.fact(aws.capabilities(name))
         )
@@ -58,27 +58,7 @@ pub async fn read(
             .filter(|stack| stack.tags.0.iter().any(|(key, value)| key.ends_with(name) || value == name))
             .collect()
     });
-    let mut kept_compute = Vec::new();
-    for profile in fargate_profiles.items() {
-        let tags = reader.fact(aws.fargate_profile_tags(name, profile)).await?;
-        kept_compute.extend(tags.known().is_some_and(marks::is_kept).then(|| profile.clone()));
-    }
-    Ok(Interior {
-        kept_compute,
-        node_groups,
-        fargate_profiles,
-        addons,
-        capabilities,
-        vpc_ids,
-        auto_scaling_groups,
-        stacks,
-        ..inside
-    })
-}
-
-async fn node_groups(aws: &Aws, cluster: &str) -> Result<Vec<NodeGroup>> {
-    let names = aws.node_group_names(cluster).await?;
-    Ok(try_join_all(names.iter().map(|name| aws.node_group(cluster, name))).await?.into_iter().flatten().collect())
+    Ok(Interior { node_groups, fargate_profiles, addons, capabilities, vpc_ids, auto_scaling_groups, stacks, ..inside })
 }
 
 async fn auto_scaling_groups(aws: &Aws, cluster: &str) -> Result<Vec<Tagged>> {

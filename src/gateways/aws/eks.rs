@@ -8,6 +8,7 @@ use aws_sigv4::{
     sign::v4,
 };
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use futures::future::try_join_all;
 
 use super::{Aws, owned};
 use unmoor_core::base::{
@@ -15,9 +16,8 @@ use unmoor_core::base::{
     ids::partition_of,
 };
 use unmoor_core::model::{
-    Tags,
     action::Action,
-    eks::{Capability, Cluster, NodeGroup},
+    eks::{Capability, Cluster, FargateProfile, NodeGroup},
 };
 
 impl Aws {
@@ -52,6 +52,12 @@ impl Aws {
         Ok(found(self.call(Action::DescribeNodegroup, send).await)?.and_then(|answer| answer.nodegroup).map(node_group))
     }
 
+    pub async fn node_groups(&self, cluster: &str) -> Result<Vec<NodeGroup>> {
+        let names = self.node_group_names(cluster).await?;
+        let groups = try_join_all(names.iter().map(|name| self.node_group(cluster, name))).await?;
+        Ok(groups.into_iter().flatten().collect())
+    }
+
     pub async fn fargate_profile_names(&self, cluster: &str) -> Result<Vec<String>> {
         let send = |token| self.eks().list_fargate_profiles().cluster_name(cluster).set_next_token(token).send();
         self.pages(Action::ListFargateProfiles, send, |page| {
@@ -60,10 +66,20 @@ impl Aws {
         .await
     }
 
-    pub async fn fargate_profile_tags(&self, cluster: &str, name: &str) -> Result<Tags> {
+    pub async fn fargate_profile(&self, cluster: &str, name: &str) -> Result<Option<FargateProfile>> {
         let send = || self.eks().describe_fargate_profile().cluster_name(cluster).fargate_profile_name(name).send();
         let answer = found(self.call(Action::DescribeFargateProfile, send).await)?;
-        Ok(answer.and_then(|answer| answer.fargate_profile?.tags).into_iter().flatten().collect())
+        Ok(answer.and_then(|answer| answer.fargate_profile).map(|profile| FargateProfile {
+            name: name.into(),
+            status: owned(profile.status().map(|status| status.as_str())),
+            tags: profile.tags.into_iter().flatten().collect(),
+        }))
+    }
+
+    pub async fn fargate_profiles(&self, cluster: &str) -> Result<Vec<FargateProfile>> {
+        let names = self.fargate_profile_names(cluster).await?;
+        let profiles = try_join_all(names.iter().map(|name| self.fargate_profile(cluster, name))).await?;
+        Ok(profiles.into_iter().flatten().collect())
     }
 
     pub async fn capabilities(&self, cluster: &str) -> Result<Vec<Capability>> {

@@ -51,6 +51,7 @@ impl Aws {
             Action::DescribeInstanceHealth => self.targets(NAME).await.map(drop),
             Action::DescribeCluster => self.cluster(cluster).await.map(drop),
             Action::DescribeNodegroup => self.node_group(cluster, NAME).await.map(drop),
+            Action::DescribeFargateProfile => self.fargate_profile(cluster, NAME).await.map(drop),
             Action::ListNodegroups => self.node_group_names(cluster).await.map(drop),
             Action::ListFargateProfiles => self.fargate_profile_names(cluster).await.map(drop),
             Action::ListAddons => self.addon_names(cluster).await.map(drop),

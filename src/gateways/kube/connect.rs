@@ -13,7 +13,7 @@ use unmoor_core::base::error::{Error, Fault, Result};
 use unmoor_core::model::eks::Cluster;
 
 /// A private endpoint drops packets silently, and the reason should come within seconds.
-const FIRST_CONTACT_LIMIT: Duration = Duration::from_secs(7);
+pub const FIRST_CONTACT_LIMIT: Duration = Duration::from_secs(7);
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Kubernetes")]
@@ -59,14 +59,28 @@ impl Access {
         kube::Config::from_custom_kubeconfig(file, &options).await.map(Some).map_err(refuse)
     }
 
+    /// A kubeconfig leads to one cluster. Taken on trust for several, it would show one's objects as another's.
+    pub fn for_several_clusters(&self) -> Self {
+        Self { trust_kubeconfig: false, ..self.clone() }
+    }
+
     /// The outer error is a kubeconfig of another cluster; the inner one an API server that cannot be used.
     pub async fn connect<'a>(&self, aws: &'a Aws, cluster: &Cluster) -> Result<Result<Kube<'a>>> {
+        self.connect_within(FIRST_CONTACT_LIMIT, aws, cluster).await
+    }
+
+    pub async fn connect_within<'a>(
+        &self,
+        limit: Duration,
+        aws: &'a Aws,
+        cluster: &Cluster,
+    ) -> Result<Result<Kube<'a>>> {
         let (config, token_source) = match self.read().await? {
             Some(config) => (Ok(config), None),
             None => (described(cluster), Some((aws, cluster.name.clone()))),
         };
         let same_server = config.as_ref().is_ok_and(|config| is_same_server(config, cluster));
-        let kube = match async { Kube::open(config?, token_source).await }.await {
+        let kube = match async { Kube::open(config?, token_source, limit).await }.await {
             Ok(kube) => kube,
             unusable => return Ok(unusable),
         };
@@ -118,13 +132,13 @@ fn is_same_server(config: &kube::Config, cluster: &Cluster) -> bool {
 }
 
 impl<'a> Kube<'a> {
-    async fn open(mut config: kube::Config, token_source: Option<(&'a Aws, String)>) -> Result<Self> {
+    async fn open(mut config: kube::Config, token_source: Option<(&'a Aws, String)>, limit: Duration) -> Result<Self> {
         config.default_retry = false;
         // Building a client can run an exec plugin, which blocks.
         let building = tokio::task::spawn_blocking(|| kube::Client::try_from(config).map_err(|error| unsent(&error)));
         let client = building.await.map_err(|error| Error::new(Fault::Failed, error.to_string()))??;
         let kube = Self { client, token_source };
-        kube.send(Call::get("/api".into(), "discovery".into()), FIRST_CONTACT_LIMIT).await?;
+        kube.send(Call::get("/api".into(), "discovery".into()), limit).await?;
         Ok(kube)
     }
 

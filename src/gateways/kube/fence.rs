@@ -1,13 +1,13 @@
 //! Stops deleted objects from coming back.
 //!
 //! An admission policy works against any re-creator, even one that runs in another cluster,
-//! changes nothing of theirs, and goes with the cluster.
+//! and changes nothing of theirs.
 
 use http::Method;
 use serde_json::{Value, json};
 
 use super::{Call, Kube, REQUEST_LIMIT, collection};
-use unmoor_core::base::error::Result;
+use unmoor_core::base::error::{Result, found};
 use unmoor_core::model::kube::{FENCE, ObjectKind};
 
 impl Kube<'_> {
@@ -30,6 +30,21 @@ impl Kube<'_> {
         self.apply(ObjectKind::AdmissionPolicy, "ValidatingAdmissionPolicy", policy).await?;
         let binding = json!({"policyName": FENCE, "validationActions": ["Deny"]});
         self.apply(ObjectKind::AdmissionPolicyBinding, "ValidatingAdmissionPolicyBinding", binding).await
+    }
+
+    /// Returns whether there was anything to remove.
+    pub async fn remove_fence(&self) -> Result<bool> {
+        let mut was_there = false;
+        for kind in [ObjectKind::AdmissionPolicyBinding, ObjectKind::AdmissionPolicy] {
+            let path = format!("{}/{FENCE}", collection(kind, "v1", None));
+            let plural = kind.resource().plural;
+            if found(self.send(Call::get(path.clone(), format!("get {plural}")), REQUEST_LIMIT).await)?.is_some() {
+                let call = Call { method: Method::DELETE, path, body: None, permission: format!("delete {plural}") };
+                found(self.send(call, REQUEST_LIMIT).await)?;
+                was_there = true;
+            }
+        }
+        Ok(was_there)
     }
 
     /// Server-side apply, unlike a plain create, lets RBAC limit the right to one name.

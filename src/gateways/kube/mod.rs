@@ -2,6 +2,7 @@
 
 mod connect;
 mod fence;
+mod namespaces;
 mod webhooks;
 
 use std::{cell::Cell, time::Duration};
@@ -11,7 +12,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub use self::connect::Access;
+pub use self::connect::{Access, FIRST_CONTACT_LIMIT};
 use super::aws::Aws;
 use crate::gateways::tls::is_certificate_trouble;
 use crate::runtime::call_log::Attempt;
@@ -20,10 +21,11 @@ use unmoor_core::base::{
     error::{Error, Fault, Result, found, with_causes},
     text,
 };
-use unmoor_core::model::kube::{Object, ObjectKind, OwnerReference, READ_ANNOTATIONS, READ_FIELDS};
+use unmoor_core::decisions::permissions::Grant;
+use unmoor_core::model::kube::{NODE_POOL_LABEL, Object, ObjectKind, OwnerReference, READ_ANNOTATIONS, READ_FIELDS};
 
 /// Outlasts an admission webhook's longest timeout, 30 seconds.
-const REQUEST_LIMIT: Duration = Duration::from_secs(45);
+pub const REQUEST_LIMIT: Duration = Duration::from_secs(45);
 const PAGE_SIZE: usize = 500;
 const JSON: &str = "application/json";
 
@@ -82,7 +84,12 @@ impl Kube<'_> {
                 request.map_err(|error| Error::failed(format!("cannot build a Kubernetes request: {error}")))?;
             self.exchange(request, &call.permission, &attempts).await
         };
-        let answer = Waiter::new(limit).retry("Kubernetes", async || Ok(()), attempt).await;
+        let mut waiter = Waiter::new(limit).quiet();
+        // A change waits for each dead admission webhook in turn.
+        if call.method != Method::GET {
+            waiter = waiter.with_unhurried_attempts();
+        }
+        let answer = waiter.retry("Kubernetes", async || Ok(()), attempt).await;
         // This request's own limit is not the helper's deadline.
         answer.map_err(
             |error| if error.fault == Fault::Deadline { Error::new(Fault::Passing, error.message) } else { error },
@@ -131,7 +138,11 @@ impl Kube<'_> {
     }
 
     async fn list_at(&self, kind: ObjectKind, version: &str) -> Result<Vec<Object>> {
-        let only = if kind == ObjectKind::Event { "&fieldSelector=type%3DWarning" } else { "" };
+        let only = match kind {
+            ObjectKind::Event => "&fieldSelector=type%3DWarning".into(),
+            ObjectKind::Node => format!("&labelSelector={NODE_POOL_LABEL}"),
+            _ => String::new(),
+        };
         let (mut objects, mut token) = (Vec::new(), String::new());
         loop {
             // Continue tokens are URL-safe base64.
@@ -162,9 +173,9 @@ impl Kube<'_> {
     }
 
     /// Asks whether RBAC allows something. The review is not stored.
-    pub async fn may(&self, verb: &str, kind: ObjectKind, name: Option<&str>) -> Result<bool> {
+    pub async fn may(&self, Grant { kind, subresource, name, verb }: &Grant) -> Result<bool> {
         let resource = kind.resource();
-        let attributes = json!({"verb": verb, "group": resource.group, "resource": resource.plural, "name": name});
+        let attributes = json!({"verb": verb, "group": resource.group, "resource": resource.plural, "subresource": subresource, "name": name});
         let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": attributes}});
         let call = Call {
             method: Method::POST,

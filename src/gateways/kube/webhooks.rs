@@ -17,7 +17,9 @@ impl Kube<'_> {
         self.merge(configuration, webhook_patch(configuration, names, false)).await
     }
 
-    async fn merge(&self, configuration: &Object, patch: Value) -> Result<()> {
+    /// Fails if the configuration has changed since it was read: two hooks must not overwrite each other's record.
+    async fn merge(&self, configuration: &Object, mut patch: Value) -> Result<()> {
+        patch["metadata"]["resourceVersion"] = configuration.resource_version.clone().into();
         let call = Call::on(configuration, Method::PATCH, "application/strategic-merge-patch+json", patch);
         self.send(call, REQUEST_LIMIT).await.map(drop)
     }

@@ -6,19 +6,17 @@ use itertools::Itertools;
 use unmoor_core::base::{duration, text};
 use unmoor_core::decisions::{
     agreement::Verdict,
-    pre_destroy::{self, Settings},
+    objects::release::has_controllers_finalizer,
+    patience::{Outlook, Stop},
+    pre_destroy::{self, Settings, dismantling::NoProof},
     sweep::{self, Job, Notice, Sweep},
     teardown::{Reason, outlying},
+    terminating::terminating,
 };
 use unmoor_core::model::{eks::Interior, fact::Gap, kube::Object, resource::ResourceKind, snapshot::Snapshot};
 
 use super::{Report, Status};
-use crate::report::{objects, reasons};
-
-const LIKELY_CAUSES: &str = "Likely causes: the hook depends on the cluster, so Terraform waits for the hook first (one of its inputs, \
-    or its depends_on, refers to the cluster); -parallelism=1 gave the hook the only slot; -target leaves the cluster out; or the cluster \
-    is not this destroy's, and the hook needs cluster_names. Nothing but leaked ENIs has been deleted. Interrupt the destroy and mend \
-    that, or skip the hook with UNMOOR_SKIP=1";
+use crate::report::{dismantling, objects, reasons};
 
 fn idle_keep(kept: &str, vpc_id: &str) -> String {
     format!("--keep {kept} names no load balancer, target group, security group, ENI or instance in {vpc_id}.")
@@ -51,8 +49,11 @@ impl Report {
         }
     }
 
-    pub fn show_sweep(&mut self, turn: &sweep::Turn, sweep: &Sweep) {
+    pub fn show_sweep(&mut self, turn: &sweep::Turn, sweep: &Sweep, snapshot: &Snapshot) {
         self.show(&turn.teardown, &[]);
+        for (name, interior) in &snapshot.interiors {
+            self.note_interior(name, interior);
+        }
         let vpc_id = sweep.scope.vpc_id.as_deref().unwrap_or_default();
         for notice in &turn.notices {
             let note = match notice {
@@ -63,14 +64,6 @@ impl Report {
                     format!("The previous name {name} is a live cluster in this VPC, so its resources stay.")
                 }
                 Notice::IdleKeep(kept) => idle_keep(kept, vpc_id),
-                Notice::DeletionProtection(name) => {
-                    format!("Cluster {name} has deletion protection, so its deletion will fail.")
-                }
-                Notice::NoSignOfDeletion(names) => format!(
-                    "Cluster {} has shown no sign of being deleted for {}. {LIKELY_CAUSES}.",
-                    text::some_of(names, 5),
-                    duration::show(sweep::PATIENCE)
-                ),
                 Notice::OthersHaveLeftovers(names) => {
                     let (given, names) = (text::some_of(sweep.job.given_names(), 3), text::some_of(names, 20));
                     self.closing_note(format!("Nothing in {vpc_id} carries the name {given}. Is it spelt right? These have leftovers there: {names}."));
@@ -79,6 +72,56 @@ impl Report {
             };
             self.note(note);
         }
+    }
+
+    fn note_interior(&mut self, cluster: &str, interior: &Interior) {
+        if let Some(unusable) = &interior.unusable {
+            self.note(objects::no_api_server(cluster, unusable));
+        }
+        for note in objects::denied_kinds(interior) {
+            self.note(note);
+        }
+        for object in terminating(interior).into_iter().filter(|object| has_controllers_finalizer(object)) {
+            self.note(objects::would_release(object));
+        }
+        if let Err(Gap::Denied(permission)) = interior.compute() {
+            self.note(format!(
+                "Node groups and Fargate profiles are not watched: {permission} is denied; see `unmoor policy cleanup`."
+            ));
+        }
+    }
+
+    pub fn show_outlook(&mut self, outlook: &Outlook) {
+        for blocker in &outlook.blockers {
+            self.note(format!(
+                "The cluster cannot be deleted, because of {}",
+                reasons::with_cure(blocker, &self.shell)
+            ));
+        }
+        if outlook.rests_on_guess {
+            self.note(
+                "Only a database or the like that refers to the cluster's security group keeps this wait going. \
+                 If Terraform is not deleting one, interrupt it."
+                    .into(),
+            );
+        }
+        let Some(stop) = &outlook.stop else { return };
+        let why = match stop {
+            Stop::ClusterCannotGo => {
+                let titles = outlook.blockers.iter().map(|entry| format!("{} {}", entry.kind.label(), entry.id));
+                format!("{} needs the cure above before the cluster can go.", text::some_of(titles, 3))
+            }
+            Stop::Stalled(patience) => format!(
+                "the deletion began, and has made no progress for {}. Terraform's own error, if there is one, says why.",
+                duration::show(*patience)
+            ),
+            Stop::NoSign(patience) => format!(
+                "nothing has begun to delete the cluster in {}. count = 0 and -target fire this hook while the cluster stays: \
+                 if that is the case, run the same command with UNMOOR_SKIP=1. Otherwise `unmoor plan` checks the hook's wiring.",
+                duration::show(*patience)
+            ),
+        };
+        self.stopped = Some((Status::Blocked, format!("Stopped waiting: {why}")));
     }
 
     pub fn of_missing_vpc(self, sweep: &Sweep, snapshot: &Snapshot) -> Self {
@@ -110,7 +153,7 @@ impl Report {
         );
         let waited = duration::show(timeout);
 
-        let (status, headline) = match self.common_end(refusal) {
+        let (status, headline) = match self.stopped.take().or_else(|| self.common_end(refusal)) {
             Some(end) => end,
             None if verdict == Verdict::Clear && self.left.iter().any(|item| item.cause.strands()) => (
                 Status::HandedOver,
@@ -129,7 +172,9 @@ impl Report {
             }
             None if !alive.is_empty() => (
                 Status::Blocked,
-                format!("Still blocked after {waited}: cluster {alive} is still alive. {LIKELY_CAUSES}."),
+                format!(
+                    "Still blocked after {waited}: cluster {alive} is still alive. UNMOOR_TIMEOUT gives it longer."
+                ),
             ),
             None => {
                 let longer = duration::show(timeout.max(Duration::from_secs(20 * 60)) * 2);
@@ -172,12 +217,8 @@ impl Report {
                     objects::unusable(unusable)
                 ));
             }
-            for (kind, gap) in interior.unlisted_kinds() {
-                self.note(format!(
-                    "{} objects were not checked: \"{}\" is denied; see `unmoor policy --rbac`.",
-                    kind.name(),
-                    reasons::gap(gap)
-                ));
+            for note in objects::denied_kinds(interior) {
+                self.note(note);
             }
         }
         if let Some(marking) = pre_destroy::marking(settings, snapshot).filter(|_| self.dry_run) {
@@ -204,27 +245,53 @@ impl Report {
         )
     }
 
+    pub fn of_no_proof(self, cluster: &str, why: &NoProof) -> Self {
+        let note = format!("Nothing shows that cluster {cluster} is being destroyed: {}.", dismantling::no_proof(why));
+        let mut report = self
+            .finish(Status::HandedOver, "Nothing was changed. If the cluster is going, UNMOOR_FORCE=1 says so.".into());
+        report.closing_note(note);
+        report
+    }
+
+    pub fn stop_for_new_compute(&mut self, new: &(ResourceKind, String)) {
+        let new = dismantling::titles(std::slice::from_ref(new));
+        self.stopped =
+            Some((Status::HandedOver, format!("Stopped: {new} is new, so the cluster seems meant to stay.")));
+    }
+
     /// `is_partial`: objects had to stay, or could not be kept away.
-    pub fn of_pre_destroy(self, settings: &Settings, verdict: Verdict, is_partial: bool, timeout: Duration) -> Self {
+    pub fn of_pre_destroy(
+        mut self,
+        settings: &Settings,
+        verdict: Verdict,
+        is_partial: bool,
+        timeout: Duration,
+    ) -> Self {
         let name = &settings.cluster;
-        let (status, headline) = match self.common_end(format!("Refused to clean up cluster {name}.")) {
-            Some(end) => end,
-            None if verdict != Verdict::Clear => (
-                Status::Blocked,
-                format!("Still blocked after {}; the sweep can finish this.", duration::show(timeout)),
-            ),
-            None if self.left.iter().any(|item| item.cause == Reason::BlocksCluster) => (
-                Status::HandedOver,
-                "Not clear: the node groups or Fargate profiles named above will block the cluster's deletion.".into(),
-            ),
-            None if is_partial => {
-                (Status::HandedOver, "Not clear: what is named above stays, or is left to the sweep.".into())
-            }
-            None => (
-                Status::Clear,
-                format!("Clear: nothing that is proved to be cluster {name}'s has to go before it does."),
-            ),
-        };
+        let (status, headline) =
+            match self.stopped.take().or_else(|| self.common_end(format!("Refused to clean up cluster {name}."))) {
+                Some(end) => end,
+                None if verdict != Verdict::Clear => (
+                    Status::Blocked,
+                    format!("Still blocked after {}; the sweep can finish this.", duration::show(timeout)),
+                ),
+                None if self.left.iter().any(|item| item.cause == Reason::BlocksCluster) => (
+                    Status::HandedOver,
+                    "Not clear: the node groups or Fargate profiles named above will block the cluster's deletion."
+                        .into(),
+                ),
+                None if self.left.iter().any(|item| matches!(item.cause, Reason::Terminating(_))) => (
+                    Status::HandedOver,
+                    "Not clear: the objects named above are stuck on their finalizers, and are left to cleanup.".into(),
+                ),
+                None if is_partial => {
+                    (Status::HandedOver, "Not clear: what is named above stays, or is left to the sweep.".into())
+                }
+                None => (
+                    Status::Clear,
+                    format!("Clear: nothing that is proved to be cluster {name}'s has to go before it does."),
+                ),
+            };
         self.finish(status, headline)
     }
 }

@@ -15,10 +15,10 @@ use unmoor_core::decisions::teardown::{Deletion, Entry, Lock, Reason, Step, Tear
 
 use super::{
     hook::Hook,
+    notes::Notes,
     outcome::{Exit, Outcome},
     reasons,
 };
-use crate::runtime::progress::say;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -54,7 +54,10 @@ pub struct Report {
     left: Vec<Item>,
     refused: Vec<Item>,
     failed: Vec<Item>,
-    notes: Vec<String>,
+    notes: Notes,
+    /// Why the wait was given up, if it was.
+    #[serde(skip)]
+    stopped: Option<(Status, String)>,
     #[serde(skip)]
     headline: String,
     /// The notes that stderr has not had, and that the text therefore ends with.
@@ -128,16 +131,17 @@ impl Report {
         if self.dry_run && !self.as_json {
             return self.closing_note(note);
         }
-        if !self.notes.contains(&note) {
-            say(&note);
-            self.notes.push(note);
-        }
+        self.notes.say(note);
+    }
+
+    /// For a loop that runs beside the one that holds the report.
+    pub fn notes(&self) -> Notes {
+        self.notes.clone()
     }
 
     fn closing_note(&mut self, note: String) {
-        if !self.notes.contains(&note) {
-            self.unsaid.push(note.clone());
-            self.notes.push(note);
+        if self.notes.add(&note) {
+            self.unsaid.push(note);
         }
     }
 
@@ -162,7 +166,13 @@ impl Report {
     /// The destroy that gets past every refusal and failure.
     fn way_out(&self, hook: &Hook) -> Option<String> {
         let (mut keep, mut settings) = (Vec::new(), Vec::new());
-        for item in self.refused.iter().chain(&self.failed).filter(|_| self.exit() == Exit::Failed) {
+        let obstacles: Vec<&Item> = match self.exit() {
+            Exit::Failed => self.refused.iter().chain(&self.failed).collect(),
+            // A refusal inside a living cluster stops the work on one object, and not the run.
+            Exit::Blocked => self.waiting.iter().filter(|item| item.cause.is_refusal()).collect(),
+            Exit::Done | Exit::BadInput => Vec::new(),
+        };
+        for item in obstacles {
             let cause = if let Reason::AutoModeDeletesIt(inner) = &item.cause { inner } else { &item.cause };
             match cause {
                 Reason::AliveIn(_) | Reason::ClusterProtected => {

@@ -189,9 +189,6 @@ pub fn advice(advice: &Advice, shell: &Shell) -> String {
             return format!("its controllers cannot call AWS; see `unmoor why {cluster}`");
         }
         Advice::NotChecked(gap) => return reasons::gap(gap),
-        Advice::NotAllowedYet(gap) => {
-            return format!("not checked, since {} is denied; see `unmoor policy why`", reasons::gap(gap));
-        }
         Advice::DeleteObject { cluster } => {
             return format!(
                 "delete the object in Kubernetes, and its controller removes this within minutes; if not, see `unmoor why {cluster}`"
@@ -221,13 +218,11 @@ pub fn advice(advice: &Advice, shell: &Shell) -> String {
         Advice::Delete => "delete it",
         Advice::DeleteLeftEni => "it has let go, and left its ENIs behind; delete them",
         Advice::ClusterFirst => "the cluster must go first; `unmoor why` with its name shows what holds it",
-        Advice::Swept(Swept::Deleted) => "`unmoor-eks sweep` deletes it",
-        Advice::Swept(Swept::Terminated) => "`unmoor-eks sweep` terminates it",
-        Advice::Swept(Swept::Removed) | Advice::LeftoverOf { cluster_lives: false } => "`unmoor-eks sweep` removes it",
-        Advice::Swept(Swept::WithBalancer) => "`unmoor-eks sweep` deletes the load balancer",
-        Advice::LeftoverOf { cluster_lives: true } => {
-            "it would outlive the cluster; `unmoor-eks pre-destroy` removes it"
-        }
+        Advice::Swept(Swept::Deleted) => "`unmoor sweep` deletes it",
+        Advice::Swept(Swept::Terminated) => "`unmoor sweep` terminates it",
+        Advice::Swept(Swept::Removed) | Advice::LeftoverOf { cluster_lives: false } => "`unmoor sweep` removes it",
+        Advice::Swept(Swept::WithBalancer) => "`unmoor sweep` deletes the load balancer",
+        Advice::LeftoverOf { cluster_lives: true } => "it would outlive the cluster; `unmoor pre-destroy` removes it",
         Advice::FindMaker => afterwards(OwnerKind::Unknown),
         Advice::DeleteUnlessAttaching => "delete it, unless a live node is about to attach it",
         Advice::GoesWithPod => "it goes with its pod or node",

@@ -6,6 +6,7 @@ use super::{marks, ownership};
 use crate::base::ids::Arn;
 use crate::model::{
     balancing::{LoadBalancer, plain_host},
+    eks::Compute,
     holds::Holds,
     resource::Resource,
     snapshot::Network,
@@ -55,6 +56,11 @@ impl Keep {
         wider
     }
 
+    /// Also covers whatever the other one does.
+    pub fn extend(&mut self, other: &Self) {
+        self.spellings.extend(other.spellings.iter().cloned());
+    }
+
     pub fn given(&self) -> impl Iterator<Item = &String> {
         self.given.iter()
     }
@@ -70,6 +76,13 @@ impl Keep {
 
     pub fn covers_balancer(&self, balancer: &LoadBalancer) -> bool {
         self.covers(&balancer.into()) || self.names(&balancer.dns_name)
+    }
+
+    /// A kept node keeps its node group, whose deletion would terminate it.
+    pub fn covers_compute(&self, compute: &Compute, network: &Network) -> bool {
+        let mut nodes =
+            network.instances.items().iter().filter(|node| node.tags.get(marks::NODE_GROUP) == Some(compute.name));
+        marks::is_kept(compute.tags) || self.names(compute.name) || nodes.any(|node| self.covers(&node.into()))
     }
 
     /// The IDs of all that is kept in a VPC. A kept ENI keeps its load balancer or instance, without which it would go.

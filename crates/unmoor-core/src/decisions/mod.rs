@@ -9,6 +9,7 @@ pub mod marks;
 pub mod objects;
 pub mod orphans;
 pub mod ownership;
+pub mod patience;
 pub mod permissions;
 pub mod placement;
 pub mod plan;
@@ -17,6 +18,7 @@ pub mod prices;
 pub mod subnets;
 pub mod sweep;
 pub mod teardown;
+pub mod terminating;
 #[cfg(test)]
 mod whole_runs;
 pub mod why;

@@ -1,14 +1,15 @@
 //! What each helper needs to be allowed, in IAM and in Kubernetes. Tests hold these lists to the calls made.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use strum::IntoEnumIterator;
 
 use super::{
     objects::{
         DIAGNOSIS_KINDS, TEARDOWN_KINDS,
-        release::{WEBHOOK_CONFIGURATION, WEBHOOK_KINDS},
+        release::{BALANCER_WEBHOOKS, KARPENTER_WEBHOOKS, WEBHOOK_KINDS},
     },
+    terminating::{RELEASED_KINDS, watched_kinds},
     why::KUBERNETES_KINDS,
 };
 use crate::model::{
@@ -57,6 +58,8 @@ pub struct Extras {
     yes: bool,
 }
 
+const WATCH_COMPUTE: &[Action] = &[DescribeFargateProfile, DescribeNodegroup, ListFargateProfiles, ListNodegroups];
+const MARK_VOLUMES: &[Action] = &[CreateTags, DeleteTags, DescribeVolumes];
 const WAIT_FOR_ENIS: &[Action] = &[
     DescribeInstanceConnectEndpoints,
     DescribeNetworkInterfaces,
@@ -137,16 +140,16 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
             [WATCH_DRAIN, when(extras.deregister, &[DeregisterInstancesFromLoadBalancer, DeregisterTargets])].concat()
         }
         Helper::Sweep => sweep.clone(),
-        Helper::Cleanup => [&sweep[..], &[ListClusters]].concat(),
+        Helper::Cleanup => {
+            [&sweep[..], &[ListClusters], WATCH_COMPUTE, when(also.contains(&Also::Volumes), MARK_VOLUMES)].concat()
+        }
         Helper::Orphans => [&find_all[..], &[DescribeRegions, ListClusters], when(extras.yes, &sweep)].concat(),
         Helper::PreDestroy => [
             &clean_vpc[..],
-            &[GetResources, ListFargateProfiles, ListNodegroups],
-            when(
-                extras.delete_unmanaged,
-                &[DeleteFargateProfile, DeleteNodegroup, DescribeFargateProfile, DescribeNodegroup],
-            ),
-            when(extras.mark_volumes, &[CreateTags, DeleteTags, DescribeVolumes]),
+            WATCH_COMPUTE,
+            &[GetResources, ListAddons],
+            when(extras.delete_unmanaged, &[DeleteFargateProfile, DeleteNodegroup]),
+            when(extras.mark_volumes, MARK_VOLUMES),
         ]
         .concat(),
         Helper::Why => {
@@ -161,36 +164,83 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Grant {
     pub kind: ObjectKind,
-    pub verb: &'static str,
+    pub subresource: Option<&'static str>,
     /// The one object that the grant is limited to.
     pub name: Option<&'static str>,
+    pub verb: &'static str,
 }
 
-pub fn grants(helpers: &[Helper], extras: Extras) -> Vec<Grant> {
-    let mut grants = Vec::new();
-    let mut allow =
-        |verb, kinds: &[ObjectKind], name| grants.extend(kinds.iter().map(|kind| Grant { kind: *kind, verb, name }));
-    if helpers.contains(&Helper::PreDestroy) {
-        let balancers = [ObjectKind::Service, ObjectKind::Ingress, ObjectKind::Gateway];
-        let fence = [ObjectKind::AdmissionPolicy, ObjectKind::AdmissionPolicyBinding];
-        allow("list", &[&TEARDOWN_KINDS[..], &DIAGNOSIS_KINDS, &[ObjectKind::GlobalAccelerator]].concat(), None);
-        allow("delete", &[&balancers[..], &[ObjectKind::NodePool, ObjectKind::GlobalAccelerator]].concat(), None);
-        allow("list", when(extras.mark_volumes, &[ObjectKind::PersistentVolume]), None);
-        if extras.strip_finalizers {
-            allow("patch", &balancers, None);
-            ["list", "patch", "delete"]
-                .into_iter()
-                .for_each(|verb| allow(verb, &[ObjectKind::TargetGroupBinding], None));
-            allow("list", &WEBHOOK_KINDS, None);
-            allow("patch", &WEBHOOK_KINDS, Some(WEBHOOK_CONFIGURATION));
-        }
-        allow("create", &fence, Some(FENCE));
-        allow("patch", &fence, Some(FENCE));
+impl Grant {
+    /// As a ClusterRole names it.
+    pub fn resource(&self) -> String {
+        let plural = self.kind.resource().plural;
+        self.subresource.map_or_else(|| plural.into(), |subresource| format!("{plural}/{subresource}"))
     }
-    allow("list", when(helpers.contains(&Helper::Why), &KUBERNETES_KINDS), None);
-    grants.sort();
-    grants.dedup();
-    grants
+}
+
+#[derive(Default)]
+struct Grants(BTreeSet<Grant>);
+
+impl Grants {
+    fn allow(&mut self, verb: &'static str, kinds: &[ObjectKind]) {
+        self.0.extend(kinds.iter().map(|&kind| Grant { kind, subresource: None, name: None, verb }));
+    }
+
+    fn allow_named(&mut self, verb: &'static str, kinds: &[ObjectKind], name: &'static str) {
+        self.0.extend(kinds.iter().map(|&kind| Grant { kind, subresource: None, name: Some(name), verb }));
+    }
+
+    fn allow_setting_aside(&mut self, configurations: &[&'static str]) {
+        self.allow("list", &WEBHOOK_KINDS);
+        for name in configurations {
+            self.allow_named("patch", &WEBHOOK_KINDS, name);
+        }
+    }
+
+    fn add_cleanup(&mut self, also: &[Also]) {
+        self.allow("list", &watched_kinds());
+        self.allow("list", &[ObjectKind::Deployment]);
+        self.allow("list", when(also.contains(&Also::Volumes), &[ObjectKind::PersistentVolume]));
+        self.allow("patch", &RELEASED_KINDS);
+        self.allow("get", &[ObjectKind::Namespace]);
+        self.0.insert(Grant { kind: ObjectKind::Namespace, subresource: Some("finalize"), name: None, verb: "update" });
+        self.allow_setting_aside(&[BALANCER_WEBHOOKS]);
+        self.allow_setting_aside(&KARPENTER_WEBHOOKS);
+    }
+
+    fn add_pre_destroy(&mut self, extras: Extras) {
+        let balancers = [ObjectKind::Service, ObjectKind::Ingress, ObjectKind::Gateway];
+        self.allow("list", &TEARDOWN_KINDS);
+        self.allow("list", &DIAGNOSIS_KINDS);
+        self.allow("list", &[ObjectKind::GlobalAccelerator]);
+        self.allow("list", when(extras.mark_volumes, &[ObjectKind::PersistentVolume]));
+        self.allow("delete", &balancers);
+        self.allow("delete", &[ObjectKind::NodePool, ObjectKind::GlobalAccelerator]);
+        for verb in ["get", "create", "patch", "delete"] {
+            self.allow_named(verb, &[ObjectKind::AdmissionPolicy, ObjectKind::AdmissionPolicyBinding], FENCE);
+        }
+        if extras.strip_finalizers {
+            self.allow("patch", &balancers);
+            for verb in ["list", "patch", "delete"] {
+                self.allow(verb, &[ObjectKind::TargetGroupBinding]);
+            }
+            self.allow_setting_aside(&[BALANCER_WEBHOOKS]);
+        }
+    }
+}
+
+pub fn grants(helpers: &[Helper], extras: Extras, also: &[Also]) -> Vec<Grant> {
+    let mut grants = Grants::default();
+    if helpers.contains(&Helper::Cleanup) {
+        grants.add_cleanup(also);
+    }
+    if helpers.contains(&Helper::PreDestroy) {
+        grants.add_pre_destroy(extras);
+    }
+    if helpers.contains(&Helper::Why) {
+        grants.allow("list", &KUBERNETES_KINDS);
+    }
+    grants.0.into_iter().collect()
 }
 
 #[cfg(test)]
@@ -205,6 +255,7 @@ mod tests {
         };
         assert!(!changes(&[Subnets, Placement, EniWait, LbDrain, Why, Doctor, Orphans]));
         assert!(changes(&[Sweep]));
-        assert!(grants(&[Why], Extras::default()).iter().all(|grant| grant.verb == "list"));
+        assert!(grants(&[Why], Extras::default(), &[]).iter().all(|grant| grant.verb == "list"));
+        assert!(grants(&[Cleanup], Extras::default(), &[]).iter().all(|grant| grant.verb != "delete"));
     }
 }

@@ -8,17 +8,15 @@ use std::{
 use super::{
     agreement::Verdict,
     life::{Census, Doubt, Life},
+    objects,
     teardown::{self, Deleter, Deletion, Entry, Reason, Refresh, Scope, Teardown, outlying},
 };
 use crate::model::{
+    eks::Cluster,
     fact::Gap,
-    network::InstanceState,
     resource::ResourceKind,
     snapshot::{Network, Snapshot},
 };
-
-/// Terraform has usually begun on the node groups by then.
-pub const PATIENCE: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Debug, Clone)]
 pub enum Job {
@@ -50,8 +48,6 @@ pub enum Notice {
     PreviousNameLives(String),
     /// Nothing here carries the name that was given. These have leftovers.
     OthersHaveLeftovers(Vec<String>),
-    NoSignOfDeletion(Vec<String>),
-    DeletionProtection(String),
     IdleKeep(String),
 }
 
@@ -74,9 +70,6 @@ pub struct Sweep {
     pub scope: Scope,
     dry_run: bool,
     deleter: Deleter,
-    /// The fewest running instances so far, and when the teardown last showed signs of progress.
-    fewest_nodes: usize,
-    last_sign: Duration,
     saw_own: bool,
     /// These are no alias, though EKS takes every trace of them along.
     seen_in_eks: BTreeSet<String>,
@@ -86,15 +79,12 @@ pub struct Sweep {
 impl Sweep {
     pub fn new(job: Job, scope: Scope, dry_run: bool) -> Self {
         let scope = Scope { whole_vpc: matches!(job, Job::WholeVpc), ..scope };
-        let (deleter, last_sign) = (Deleter::default(), Duration::ZERO);
         Self {
             job,
             vpc_is_inferred: false,
             scope,
             dry_run,
-            deleter,
-            fewest_nodes: usize::MAX,
-            last_sign,
+            deleter: Deleter::default(),
             saw_own: false,
             seen_in_eks: BTreeSet::new(),
             has_checked_keep: false,
@@ -129,6 +119,14 @@ impl Sweep {
         Ok(living)
     }
 
+    pub fn living_clusters<'a>(&self, snapshot: &'a Snapshot) -> Result<Vec<&'a Cluster>, Gap> {
+        let mut clusters = Vec::new();
+        for name in self.living(snapshot)?.keys() {
+            clusters.extend(snapshot.cluster(name)?);
+        }
+        Ok(clusters)
+    }
+
     /// Whether a living cluster keeps the sweep from starting. A former name that lives on is only left out.
     pub fn must_hold(&self, snapshot: &Snapshot) -> Result<bool, Gap> {
         let is_previous = |other: &String| matches!(&self.job, Job::Named { name, .. } if name != other);
@@ -140,6 +138,9 @@ impl Sweep {
         let living = self.living(snapshot)?;
         let must_hold = self.must_hold(snapshot)?;
         let network = snapshot.networks.get(self.vpc_id()).and_then(Option::as_ref);
+        for interior in snapshot.interiors.values() {
+            self.scope.keep = objects::widen(&self.scope.keep, &interior.all_objects());
+        }
         let outside_eks = self.choose_names(network, &living, snapshot)?;
 
         let mut teardown = match (must_hold && !self.dry_run, self.job.is_cleanup()) {
@@ -147,6 +148,7 @@ impl Sweep {
             (true, true) => teardown::leaked_enis(&self.scope, snapshot)?,
             (true, false) => Teardown::default(),
         };
+        teardown.left.retain(|entry| !entry.goes_with_network());
         let cluster = |name: &str, reason| Entry::new(ResourceKind::Cluster, name, reason);
         teardown.left.extend(outside_eks.into_iter().map(|(name, doubt)| cluster(&name, Reason::Doubtful(doubt))));
         if let Some(census) = network.filter(|_| self.vpc_is_inferred).map(Census::of) {
@@ -222,7 +224,7 @@ impl Sweep {
     pub fn look(&mut self, snapshot: &Snapshot, now: Duration) -> Result<Turn, Gap> {
         let teardown = self.plan(snapshot)?;
         let network = snapshot.networks.get(self.vpc_id()).and_then(Option::as_ref);
-        let notices = self.notices(snapshot, network, &teardown, now)?;
+        let notices = self.notices(snapshot, network, &teardown)?;
 
         let nothing_carried = BTreeSet::new();
         self.deleter.look(now, &teardown, network.map_or(&nothing_carried, |network| &network.carried_over));
@@ -240,7 +242,6 @@ impl Sweep {
         snapshot: &Snapshot,
         network: Option<&Network>,
         teardown: &Teardown,
-        now: Duration,
     ) -> Result<Vec<Notice>, Gap> {
         let living = self.living(snapshot)?;
         let mut notices = Vec::new();
@@ -252,17 +253,17 @@ impl Sweep {
             }
         }
         let Some(network) = network else { return Ok(notices) };
-        if self.job.is_cleanup() {
-            notices.extend(self.watch_for_deletion(snapshot, network, &living, now)?);
-        }
         if network.load_balancers.known().is_some() {
             let beyond =
                 teardown.left.iter().filter(|entry| entry.reason == Reason::Kept).map(|entry| entry.id.clone());
             let beyond = beyond.chain(outlying::leftovers(snapshot).into_iter().map(|one| one.resource.name.into()));
             // An entry may name something beyond the VPC that is yet to be listed.
-            let is_telling = self.scope.also.is_empty() && !std::mem::replace(&mut self.has_checked_keep, true);
-            let idle = self.scope.keep.idle(network, beyond).into_iter().filter(|_| is_telling);
-            notices.extend(idle.cloned().map(Notice::IdleKeep));
+            if self.scope.also.is_empty() && !self.has_checked_keep {
+                self.has_checked_keep = true;
+                for entry in self.scope.keep.idle(network, beyond) {
+                    notices.push(Notice::IdleKeep(entry.clone()));
+                }
+            }
             notices.extend(self.others_with_leftovers(network, &living));
         }
         Ok(notices)
@@ -274,31 +275,5 @@ impl Sweep {
         self.saw_own |= !living.is_empty() || !census.names.is_disjoint(&self.scope.names);
         let others: Vec<String> = census.names.difference(&census.with_control_plane).cloned().collect();
         (!self.saw_own && !self.scope.whole_vpc && !others.is_empty()).then_some(Notice::OthersHaveLeftovers(others))
-    }
-
-    fn watch_for_deletion(
-        &mut self,
-        snapshot: &Snapshot,
-        network: &Network,
-        living: &BTreeMap<String, Life>,
-        now: Duration,
-    ) -> Result<Vec<Notice>, Gap> {
-        let nodes = network.instances.items().iter().filter(|one| one.state == InstanceState::Running).count();
-        if nodes < self.fewest_nodes || living.values().any(|life| *life == Life::Deleting) {
-            self.fewest_nodes = self.fewest_nodes.min(nodes);
-            self.last_sign = now;
-        }
-        let mut notices = Vec::new();
-        let alive: Vec<String> =
-            living.iter().filter(|(_, life)| **life == Life::Alive).map(|(name, _)| name.clone()).collect();
-        for name in &alive {
-            if snapshot.cluster(name)?.is_some_and(|cluster| cluster.deletion_protection) {
-                notices.push(Notice::DeletionProtection(name.clone()));
-            }
-        }
-        if !alive.is_empty() && now - self.last_sign >= PATIENCE {
-            notices.push(Notice::NoSignOfDeletion(alive));
-        }
-        Ok(notices)
     }
 }

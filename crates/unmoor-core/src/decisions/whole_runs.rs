@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::{
     agreement::Verdict,
-    sweep::{Job, Notice, Sweep},
+    sweep::{Job, Sweep},
     teardown::{Deletion, Step},
     why::{self, Question, Subject, SubjectKind},
 };
@@ -154,17 +154,6 @@ fn a_sweep_refuses_a_cluster_of_any_status_but_deleting() {
         let mut sweep = Sweep::new(Job::Named { name: "prod".into(), previous: BTreeSet::new() }, scope(false), false);
         let turn = sweep.look(&snapshot(&network, Some(status)), Duration::ZERO).unwrap();
         assert_eq!((turn.verdict, turn.teardown.refused.len(), turn.teardown.delete.len()), (Verdict::Settled, 1, 0));
-    }
-}
-
-#[test]
-fn cleanup_says_after_five_minutes_that_nothing_is_being_deleted() {
-    let mut sweep = Sweep::new(Job::Listed(prod()), scope(false), false);
-    for (seconds, status, says) in
-        [(0, "ACTIVE", false), (299, "ACTIVE", false), (300, "ACTIVE", true), (900, "DELETING", false)]
-    {
-        let turn = sweep.look(&snapshot(&scenes::terraforms(), Some(status)), Duration::from_secs(seconds)).unwrap();
-        assert_eq!(turn.notices.contains(&Notice::NoSignOfDeletion(vec!["prod".into()])), says, "{seconds}");
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     fact::{Fact, Gap},
     kube::{Object, ObjectKind},
+    resource::ResourceKind,
 };
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -46,6 +47,45 @@ pub struct NodeGroup {
     pub auto_scaling_groups: Vec<String>,
     pub health_issues: Vec<String>,
     pub tags: super::Tags,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct FargateProfile {
+    pub name: String,
+    pub status: String,
+    pub tags: super::Tags,
+}
+
+/// A node group or a Fargate profile. EKS deletes no cluster that has one.
+#[derive(Debug, Clone, Copy)]
+pub struct Compute<'a> {
+    pub kind: ResourceKind,
+    pub name: &'a str,
+    pub status: &'a str,
+    pub health_issues: &'a [String],
+    pub tags: &'a super::Tags,
+}
+
+impl Compute<'_> {
+    pub fn key(&self) -> (ResourceKind, String) {
+        (self.kind, self.name.to_owned())
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        self.status == "DELETING"
+    }
+}
+
+impl<'a> From<&'a NodeGroup> for Compute<'a> {
+    fn from(NodeGroup { name, status, health_issues, tags, .. }: &'a NodeGroup) -> Self {
+        Self { kind: ResourceKind::NodeGroup, name, status, health_issues, tags }
+    }
+}
+
+impl<'a> From<&'a FargateProfile> for Compute<'a> {
+    fn from(FargateProfile { name, status, tags }: &'a FargateProfile) -> Self {
+        Self { kind: ResourceKind::FargateProfile, name, status, health_issues: &[], tags }
+    }
 }
 
 /// An Auto Scaling group or a CloudFormation stack.
@@ -87,9 +127,7 @@ pub enum Obstacle {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Interior {
     pub node_groups: Fact<Vec<NodeGroup>>,
-    pub fargate_profiles: Fact<Vec<String>>,
-    /// The names of the node groups and Fargate profiles that are tagged `unmoor/keep`, where that was read.
-    pub kept_compute: Vec<String>,
+    pub fargate_profiles: Fact<Vec<FargateProfile>>,
     pub addons: Fact<Vec<String>>,
     pub capabilities: Fact<Vec<Capability>>,
     /// `true` also for a cluster without an issuer.
@@ -103,6 +141,15 @@ pub struct Interior {
 }
 
 impl Interior {
+    pub fn compute(&self) -> Result<Vec<Compute<'_>>, Gap> {
+        let node_groups = self.node_groups.get()?.iter().map(Compute::from);
+        Ok(node_groups.chain(self.fargate_profiles.get()?.iter().map(Compute::from)).collect())
+    }
+
+    pub fn objects_of(&self, kind: ObjectKind) -> Result<&[Object], Gap> {
+        Ok(self.objects.get(&kind).ok_or(Gap::NotRead)?.get()?)
+    }
+
     pub fn all_objects(&self) -> Vec<&Object> {
         self.objects.values().flat_map(Fact::items).collect()
     }

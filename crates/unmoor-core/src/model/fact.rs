@@ -12,6 +12,12 @@ pub enum Gap {
     Failed(String),
 }
 
+impl Gap {
+    pub fn is_denial(&self) -> bool {
+        matches!(self, Self::Denied(_))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Fact<T> {
     Known(T),

@@ -26,6 +26,9 @@ pub enum ObjectKind {
     Namespace,
     ValidatingWebhooks,
     MutatingWebhooks,
+    /// Only Karpenter's are listed.
+    Node,
+    NodeClass,
 }
 
 /// Where a kind lives in the API.
@@ -42,6 +45,7 @@ impl ObjectKind {
     pub fn name(self) -> String {
         match self {
             Self::AutoModeBinding => "TargetGroupBinding".into(),
+            Self::NodeClass => "EC2NodeClass".into(),
             Self::ValidatingWebhooks => "ValidatingWebhookConfiguration".into(),
             Self::MutatingWebhooks => "MutatingWebhookConfiguration".into(),
             _ => format!("{self:?}"),
@@ -58,6 +62,8 @@ impl ObjectKind {
             Self::Gateway => custom("gateway.networking.k8s.io", "gateways"),
             Self::NodePool => custom("karpenter.sh", "nodepools"),
             Self::NodeClaim => custom("karpenter.sh", "nodeclaims"),
+            Self::NodeClass => custom("karpenter.k8s.aws", "ec2nodeclasses"),
+            Self::Node => built_in("", "nodes"),
             Self::TargetGroupBinding => custom("elbv2.k8s.aws", "targetgroupbindings"),
             Self::AutoModeBinding => custom("eks.amazonaws.com", "targetgroupbindings"),
             Self::Deployment => built_in("apps", "deployments"),
@@ -76,13 +82,15 @@ impl ObjectKind {
     }
 }
 
+/// On Karpenter's Nodes and NodeClaims.
+pub const NODE_POOL_LABEL: &str = "karpenter.sh/nodepool";
 /// The admission policy, and its binding, that keep deleted objects from coming back.
 pub const FENCE: &str = "unmoor-teardown";
 /// The annotation that lists the webhooks whose failure policy unmoor has changed, and must restore.
 pub const SET_ASIDE: &str = "unmoor/set-aside";
 
 /// The fields that decisions read. The others can hold secrets, and are dropped before they can reach a snapshot.
-pub const READ_FIELDS: [&str; 24] = [
+pub const READ_FIELDS: [&str; 27] = [
     "/eventTime",
     "/involvedObject",
     "/lastTimestamp",
@@ -96,7 +104,9 @@ pub const READ_FIELDS: [&str; 24] = [
     "/spec/ingressClassName",
     "/spec/listeners",
     "/spec/nodeClassRef/group",
+    "/spec/nodeClassRef/name",
     "/spec/persistentVolumeReclaimPolicy",
+    "/spec/providerID",
     "/spec/replicas",
     "/spec/targetGroupARN",
     "/spec/template/spec/nodeClassRef/group",
@@ -105,6 +115,7 @@ pub const READ_FIELDS: [&str; 24] = [
     "/status/addresses",
     "/status/conditions",
     "/status/loadBalancer/ingress",
+    "/status/providerID",
     "/status/readyReplicas",
     "/webhooks",
 ];
@@ -163,6 +174,14 @@ impl Object {
     /// The items of the list at a JSON pointer.
     pub fn list(&self, pointer: &str) -> &[Value] {
         self.body.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    }
+
+    /// The type and message of each condition that is true.
+    pub fn conditions(&self) -> impl Iterator<Item = (&str, &str)> {
+        let holding = self.list("/status/conditions").iter().filter(|condition| condition["status"] == "True");
+        holding.map(|condition| {
+            (condition["type"].as_str().unwrap_or_default(), condition["message"].as_str().unwrap_or_default())
+        })
     }
 
     /// The DNS names that its status gives.

@@ -2,8 +2,6 @@
 
 use serde::Serialize;
 
-use crate::model::network::Eni;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum OwnerKind {
@@ -92,14 +90,6 @@ impl OwnerKind {
             Self::Instance => "instance",
             Self::Unknown => "unknown owner",
         }
-    }
-
-    /// Release 0.1.0 had no name for some ENIs, and its users' lists must still cover them.
-    pub fn is_among(self, kinds: &[Self], eni: &Eni) -> bool {
-        let newly_named = matches!(self, Self::Prometheus | Self::Cilium | Self::AutoMode)
-            || (self == Self::Lambda && eni.interface_type != "lambda");
-        let former = if eni.instance_id.is_some() { Self::Instance } else { Self::Unknown };
-        kinds.contains(&self) || (newly_named && kinds.contains(&former))
     }
 
     pub fn is_load_balancer(self) -> bool {

@@ -7,7 +7,7 @@ use crate::model::{
 };
 
 const BALANCER_CONTROLLER: &str = "aws-load-balancer-controller";
-const KARPENTER: &str = "karpenter";
+pub const KARPENTER: &str = "karpenter";
 pub const CONTROLLERS: [&str; 2] = [BALANCER_CONTROLLER, KARPENTER];
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,9 +89,13 @@ fn is_about(event: &Object, object: &Object) -> bool {
         && (is("uid", &object.uid) || (is("kind", &object.kind.name()) && is("name", &object.name) && in_namespace()))
 }
 
-fn controller_of(object: &Object, context: &[&Object]) -> ControllerState {
+/// `context` must hold every Deployment, or the controller will seem to be missing.
+pub fn controller_of(object: &Object, context: &[&Object]) -> ControllerState {
     let is_balancer_controllers = |name: &String| name.contains("k8s.aws/") && name != super::LATTICE_FINALIZER;
-    let name = if matches!(object.kind, ObjectKind::NodePool | ObjectKind::NodeClaim) {
+    let name = if matches!(
+        object.kind,
+        ObjectKind::NodePool | ObjectKind::NodeClaim | ObjectKind::Node | ObjectKind::NodeClass
+    ) {
         KARPENTER
     } else if object.finalizers.iter().any(is_balancer_controllers) {
         BALANCER_CONTROLLER
@@ -101,12 +105,21 @@ fn controller_of(object: &Object, context: &[&Object]) -> ControllerState {
     controller_named(name, context).unwrap_or(ControllerState::Missing(name))
 }
 
+/// Of several that match, the readiest: an idle `karpenter-test` must not make Karpenter seem dead.
 pub fn controller_named(name: &str, context: &[&Object]) -> Option<ControllerState> {
-    let is_it = |one: &&&Object| one.name.contains(name) || one.labels.get("app.kubernetes.io/name") == Some(name);
-    let deployment = context.iter().filter(|object| object.kind == ObjectKind::Deployment).find(is_it)?;
-    let number = |pointer| deployment.body.pointer(pointer).and_then(|value| value.as_u64()).unwrap_or_default();
-    let path = deployment.path();
-    Some(ControllerState::Deployed { path, ready: number("/status/readyReplicas"), wanted: number("/spec/replicas") })
+    let deployments = context.iter().filter(|object| object.kind == ObjectKind::Deployment);
+    let deployment = deployments
+        .filter(|object| object.name.contains(name) || object.labels.get("app.kubernetes.io/name") == Some(name))
+        .min_by_key(|deployment| std::cmp::Reverse(number_at(deployment, "/status/readyReplicas")))?;
+    Some(ControllerState::Deployed {
+        path: deployment.path(),
+        ready: number_at(deployment, "/status/readyReplicas"),
+        wanted: number_at(deployment, "/spec/replicas"),
+    })
+}
+
+fn number_at(object: &Object, pointer: &str) -> u64 {
+    object.body.pointer(pointer).and_then(|value| value.as_u64()).unwrap_or_default()
 }
 
 /// The likely reason that an API server cannot be used.

@@ -5,7 +5,9 @@ pub mod release;
 
 use serde_json::Value;
 
-pub use self::diagnosis::{CONTROLLERS, ControllerState, Manager, Stuck, controller_named, obstacle};
+pub use self::diagnosis::{
+    CONTROLLERS, ControllerState, KARPENTER, Manager, Stuck, controller_named, controller_of, obstacle,
+};
 use super::{
     keep::Keep,
     marks,
@@ -31,7 +33,8 @@ pub const TEARDOWN_KINDS: [ObjectKind; 7] = [
 /// What explains a stuck object.
 pub const DIAGNOSIS_KINDS: [ObjectKind; 2] = [ObjectKind::Event, ObjectKind::Deployment];
 
-const INGRESS_GROUP_FINALIZER: &str = "group.ingress.k8s.aws/";
+/// The group's name follows.
+const INGRESS_GROUP_FINALIZERS: [&str; 2] = ["group.ingress.k8s.aws/", "group.ingress.eks.amazonaws.com/"];
 /// It shares its domain with the Load Balancer Controller's, and stays while any route refers to the Gateway.
 const LATTICE_FINALIZER: &str = "gateway.k8s.aws/resources";
 const ALB_CONTROLLERS: [&str; 2] = ["ingress.k8s.aws/alb", "eks.amazonaws.com/alb"];
@@ -176,11 +179,15 @@ pub fn is_worth_waiting_for(object: &Object) -> bool {
 }
 
 fn ingress_groups(object: &Object) -> impl Iterator<Item = &str> {
-    let finalized = object.finalizers.iter().filter_map(|finalizer| finalizer.strip_prefix(INGRESS_GROUP_FINALIZER));
+    let finalized = object
+        .finalizers
+        .iter()
+        .filter_map(|finalizer| INGRESS_GROUP_FINALIZERS.iter().find_map(|prefix| finalizer.strip_prefix(prefix)));
     finalized.chain(object.annotations.get("alb.ingress.kubernetes.io/group.name"))
 }
 
-fn is_source(object: &Object, source: &Source) -> bool {
+/// Whether resources that are tagged with this source were made for the object.
+pub fn is_source(object: &Object, source: &Source) -> bool {
     object.kind == source.kind
         && (object.path() == source.path || ingress_groups(object).any(|group| group == source.path))
 }
@@ -213,7 +220,7 @@ fn has_alb_class(ingress: &Object, classes: &[&Object]) -> bool {
 }
 
 /// EKS runs Auto Mode's pools and removes their nodes with the cluster.
-fn is_karpenters(object: &Object) -> bool {
+pub fn is_karpenters(object: &Object) -> bool {
     let class = object.text("/spec/template/spec/nodeClassRef/group").or(object.text("/spec/nodeClassRef/group"));
     matches!(object.kind, ObjectKind::NodePool | ObjectKind::NodeClaim) && class != Some("eks.amazonaws.com")
 }

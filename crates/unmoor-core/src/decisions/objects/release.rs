@@ -1,4 +1,4 @@
-//! What `--strip-finalizers` may touch besides finalizers: the dead controller's own webhooks and bindings.
+//! What the release of an object may touch: its controller's own finalizers, webhooks and bindings.
 
 use serde_json::{Value, json};
 
@@ -7,11 +7,36 @@ use crate::model::kube::{Object, ObjectKind, SET_ASIDE};
 
 pub const WEBHOOK_KINDS: [ObjectKind; 2] = [ObjectKind::ValidatingWebhooks, ObjectKind::MutatingWebhooks];
 /// The name of both configurations in the controller's chart and manifests.
-pub const WEBHOOK_CONFIGURATION: &str = "aws-load-balancer-webhook";
+pub const BALANCER_WEBHOOKS: &str = "aws-load-balancer-webhook";
+/// Karpenter had these configurations before version 1.1.
+pub const KARPENTER_WEBHOOKS: [&str; 3] =
+    ["defaulting.webhook.karpenter.k8s.aws", "validation.webhook.karpenter.k8s.aws", "validation.webhook.karpenter.sh"];
 pub const BINDING_FINALIZER: &str = "elbv2.k8s.aws/resources";
 
+/// Whether the finalizer belongs to the controller whose work on such an object unmoor can finish.
+pub fn is_controllers_finalizer(kind: ObjectKind, finalizer: &str) -> bool {
+    match kind {
+        ObjectKind::Service | ObjectKind::Ingress | ObjectKind::Gateway => super::is_balancer_finalizer(finalizer),
+        ObjectKind::TargetGroupBinding => finalizer == BINDING_FINALIZER,
+        ObjectKind::NodeClaim | ObjectKind::Node => finalizer == "karpenter.sh/termination",
+        ObjectKind::NodeClass => finalizer == "karpenter.k8s.aws/termination",
+        _ => false,
+    }
+}
+
+pub fn has_controllers_finalizer(object: &Object) -> bool {
+    object.finalizers.iter().any(|finalizer| is_controllers_finalizer(object.kind, finalizer))
+}
+
+/// Those that a release leaves in place.
+pub fn other_finalizers(object: &Object) -> Vec<&String> {
+    object.finalizers.iter().filter(|finalizer| !is_controllers_finalizer(object.kind, finalizer)).collect()
+}
+
 pub fn is_controllers_webhook(name: &str) -> bool {
-    name.ends_with(".elbv2.k8s.aws")
+    [".elbv2.k8s.aws", ".webhook.karpenter.sh", ".webhook.karpenter.k8s.aws"]
+        .iter()
+        .any(|suffix| name.ends_with(suffix))
 }
 
 fn webhook_name(webhook: &Value) -> &str {

@@ -5,10 +5,11 @@ use std::time::Duration;
 use super::{Effect, Observation, Settings, State, key};
 use crate::decisions::{
     agreement::Verdict,
-    objects::{self, Manager, Selection},
+    objects::{self, ControllerState, Manager, Selection},
     teardown::{Entry, Step, Teardown},
 };
 use crate::model::{
+    eks::Interior,
     kube::{Object, ObjectKind},
     resource::Phase,
 };
@@ -21,7 +22,7 @@ pub(super) struct Driver<'a> {
     pub settings: &'a Settings,
     pub seen: &'a Observation<'a>,
     pub selection: &'a Selection<'a>,
-    pub has_api: bool,
+    pub interior: &'a Interior,
     pub now: Duration,
     pub effects: &'a mut Vec<Effect>,
 }
@@ -50,7 +51,10 @@ impl Driver<'_> {
         let age = self.state.balancers.begin(self.now);
         let progress = self.drive_objects(objects, age);
         let controllers_idle = !objects.iter().any(|object| objects::is_worth_waiting_for(object));
-        if progress.controller_had_its_chance || controllers_idle {
+        let controllers_dead = self.deployments().is_some_and(|deployments| {
+            objects.iter().all(|object| object.deleting && !objects::controller_of(object, &deployments).may_work())
+        });
+        if progress.controller_had_its_chance || controllers_idle || controllers_dead {
             self.state.balancers.go_direct(teardown);
         }
         // An accelerator shows in no look at the VPC, and only its controller can remove it.
@@ -71,15 +75,27 @@ impl Driver<'_> {
         }
         // A NodePool goes at once, and Karpenter drains its nodes afterwards.
         let no_node_left = teardown.delete.iter().all(|one| one.step != Step::TerminateInstance);
-        if progress.controller_had_its_chance || karpenter_is_absent || (no_node_left && progress.all_going) {
+        let karpenter_is_dead = self.deployments().is_some_and(|deployments| {
+            !objects::controller_named(objects::KARPENTER, &deployments).as_ref().is_some_and(ControllerState::may_work)
+        });
+        let nothing_to_wait_for = progress.all_going && (no_node_left || karpenter_is_dead);
+        if progress.controller_had_its_chance || karpenter_is_absent || nothing_to_wait_for {
             self.state.nodes.go_direct(teardown);
         }
         progress.all_going
     }
 
+    /// `None` if a controller gets its grace whatever its replicas say.
+    fn deployments(&self) -> Option<Vec<&Object>> {
+        if !self.settings.skips_dead_controllers {
+            return None;
+        }
+        self.interior.objects_of(ObjectKind::Deployment).ok().map(Vec::from_iter)
+    }
+
     /// Deletes the objects of a stage that began `age` ago.
     fn drive_objects(&mut self, doomed: &[&Object], age: Duration) -> Progress {
-        if !self.has_api {
+        if self.interior.unusable.is_some() {
             return Progress { all_going: true, controller_had_its_chance: true };
         }
         self.watch_for_returns(doomed);

@@ -2,21 +2,23 @@
 //!
 //! `docs/architecture.md` draws its states.
 
+pub mod dismantling;
 mod driver;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod unmanaged;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     time::Duration,
 };
 
+pub use self::unmanaged::Managed;
 use self::{driver::Driver, stage::Stage};
 use super::{
     agreement::{Agreement, Verdict},
     keep::Keep,
-    marks,
     objects::{self, Manager, Selection},
     teardown::{
         self, Deleter, Deletion, Entry, Reason, Refresh, Scope, Step, Teardown,
@@ -24,7 +26,6 @@ use super::{
     },
 };
 use crate::model::{
-    eks::Interior,
     fact::Gap,
     kube::{Object, ObjectKind},
     resource::{Phase, ResourceKind},
@@ -37,9 +38,9 @@ pub struct Settings {
     pub scope: Scope,
     pub grace: Duration,
     pub dry_run: bool,
-    /// `None` if the caller did not say what Terraform manages.
-    pub managed_node_groups: Option<Vec<String>>,
-    pub managed_fargate_profiles: Option<Vec<String>>,
+    pub managed: Managed,
+    /// The cluster is being taken apart, so a controller without a ready replica will not come back.
+    pub skips_dead_controllers: bool,
     pub delete_unmanaged: bool,
 }
 
@@ -66,7 +67,7 @@ pub struct State {
     newcomers: BTreeSet<String>,
     /// What the kept objects stood for, in case the API server fails later.
     keep: Option<Keep>,
-    fenced: bool,
+    pub fenced: bool,
     /// Something could not be kept away or deleted, so the result cannot be "clear".
     pub handed_over: bool,
 }
@@ -123,13 +124,20 @@ pub fn step(mut state: State, settings: &Settings, seen: &Observation, now: Dura
     let selection = Selection::of(&all_objects, &teardown, &scope.keep, snapshot);
     let holds_objects = !selection.held.is_empty() || teardown.spared.iter().any(|spared| spared.source.is_some());
     teardown.left.extend(selection.held.iter().cloned());
-    let unmanaged = unmanaged(settings, snapshot, interior, &mut teardown)?;
+    let network = snapshot.network(scope.vpc_id.as_deref().unwrap_or_default())?.ok_or(Gap::NotRead)?;
+    let mut unmanaged = Vec::new();
+    for (compute, is_kept) in settings.managed.others(interior, &settings.scope.keep, network)? {
+        if settings.delete_unmanaged && !is_kept {
+            unmanaged.push(Entry::new(compute.kind, compute.name, Reason::NotTerraforms));
+        } else {
+            teardown.left.push(Entry::new(compute.kind, compute.name, Reason::BlocksCluster));
+        }
+    }
     if snapshot.cluster(&settings.cluster)?.is_some_and(|cluster| cluster.deletion_protection) {
         teardown.refused.insert(0, Entry::new(ResourceKind::Cluster, &settings.cluster, Reason::ClusterProtected));
     }
 
-    let carried_over =
-        &snapshot.network(scope.vpc_id.as_deref().unwrap_or_default())?.ok_or(Gap::NotRead)?.carried_over;
+    let carried_over = &network.carried_over;
     state.deleter.look(now, &teardown, carried_over);
     let objects = selection.doomed().map(|object| (key(object), carried_over.is_empty()));
     let compute = unmanaged.iter().map(|entry| ((entry.kind, entry.id.clone()), true));
@@ -140,9 +148,8 @@ pub fn step(mut state: State, settings: &Settings, seen: &Observation, now: Dura
     } else if teardown.is_halted() {
         Verdict::Blocked
     } else {
-        let has_api = interior.unusable.is_none();
         let mut driver =
-            Driver { state: &mut state, settings, seen, selection: &selection, has_api, now, effects: &mut effects };
+            Driver { state: &mut state, settings, seen, selection: &selection, interior, now, effects: &mut effects };
         driver.drive(&teardown, &unmanaged)
     };
     let due = if verdict == Verdict::Settled {
@@ -183,7 +190,8 @@ pub fn stuck<'a>(state: &State, settings: &Settings, seen: &Observation<'a>) -> 
     let scope = scope(state, settings, seen, &all_objects);
     let teardown = teardown::plan(&scope, seen.snapshot)?;
     let selection = Selection::of(&all_objects, &teardown, &scope.keep, seen.snapshot);
-    let stuck = selection.balancers.into_iter().filter(|object| object.deleting).collect();
+    let mut stuck = [selection.balancers, selection.claims].concat();
+    stuck.retain(|object| object.deleting && !object.finalizers.is_empty());
     Ok((stuck, teardown.is_finished() && teardown.failed.is_empty() && !state.handed_over))
 }
 
@@ -201,39 +209,6 @@ pub fn marking(settings: &Settings, snapshot: &Snapshot) -> Option<Marking> {
 
 fn key(object: &Object) -> (ResourceKind, String) {
     (ResourceKind::Object(object.kind), object.uid.clone())
-}
-
-/// Node groups and Fargate profiles that Terraform does not know. Returns those to delete, and names the rest as left.
-fn unmanaged(
-    settings: &Settings,
-    snapshot: &Snapshot,
-    interior: &Interior,
-    teardown: &mut Teardown,
-) -> Result<Vec<Entry>, Gap> {
-    let mut others = Vec::new();
-    if let Some(managed) = &settings.managed_node_groups {
-        let names = interior.node_groups.get()?.iter().map(|group| &group.name);
-        others.extend(names.filter(|name| !managed.contains(name)).map(|name| (ResourceKind::NodeGroup, name)));
-    }
-    if let Some(managed) = &settings.managed_fargate_profiles {
-        let names = interior.fargate_profiles.get()?.iter();
-        others.extend(names.filter(|name| !managed.contains(name)).map(|name| (ResourceKind::FargateProfile, name)));
-    }
-    let instances = snapshot.networks.values().flatten().flat_map(|network| network.instances.items());
-    let kept_nodes = instances.filter(|instance| settings.scope.keep.covers(&(*instance).into()));
-    let with_kept_node: Vec<&str> = kept_nodes.filter_map(|node| node.tags.get(marks::NODE_GROUP)).collect();
-    let mut doomed = Vec::new();
-    for (kind, name) in others {
-        let is_kept = settings.scope.keep.names(name)
-            || interior.kept_compute.contains(name)
-            || with_kept_node.contains(&name.as_str());
-        if settings.delete_unmanaged && !is_kept {
-            doomed.push(Entry::new(kind, name, Reason::NotTerraforms));
-        } else {
-            teardown.left.push(Entry::new(kind, name, Reason::BlocksCluster));
-        }
-    }
-    Ok(doomed)
 }
 
 impl State {

@@ -1,10 +1,11 @@
 //! The state machine, fed looks by hand.
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::*;
-use crate::model::{fact::Fact, kube::OwnerReference, snapshot::Network};
-use crate::scenes::{self, Make, build_all, ours};
+use crate::model::{eks::Interior, fact::Fact, kube::OwnerReference, snapshot::Network};
+use crate::scenes::{self, Make, build_all, object, ours};
 
 struct Run {
     state: State,
@@ -12,12 +13,6 @@ struct Run {
     network: Network,
     ids: Vec<String>,
     objects: Vec<Object>,
-}
-
-fn object(kind: ObjectKind, path: &str, body: serde_json::Value) -> Object {
-    let (namespace, name) =
-        path.split_once('/').map_or((None, path), |(namespace, name)| (Some(namespace.into()), name));
-    Object { kind, namespace, name: name.into(), uid: path.into(), body, ..Object::default() }
 }
 
 impl Run {
@@ -36,7 +31,9 @@ impl Run {
     /// What the look deletes, in Kubernetes and in AWS. A deleted object stays, terminating.
     fn look(&mut self, seconds: u64) -> (Vec<String>, Turn) {
         let mut snapshot = scenes::snapshot(&self.network, Some("ACTIVE"));
-        let objects = [(ObjectKind::Ingress, Fact::Known(self.objects.clone()))].into();
+        let objects =
+            [(ObjectKind::Ingress, Fact::Known(self.objects.clone())), (ObjectKind::Deployment, Vec::new().into())]
+                .into();
         snapshot.interiors.insert("prod".into(), Interior { objects, ..Interior::default() });
         let seen = Observation { snapshot: &snapshot, rejected: &BTreeSet::new(), failures: &BTreeMap::new() };
         let (state, turn) = step(self.state.clone(), &self.settings, &seen, Duration::from_secs(seconds)).unwrap();
@@ -66,6 +63,16 @@ fn a_dead_controller_gets_its_grace_and_nodes_go_after_load_balancers() {
     assert_eq!(run.look(200).0, [node]);
     scenes::items(&mut run.network.instances).clear();
     assert_eq!((run.look(201).1.verdict, run.state.handed_over), (Verdict::Clear, false));
+}
+
+#[test]
+fn a_hook_does_not_wait_for_controllers_that_have_no_replica() {
+    let mut run = Run::new();
+    run.settings.skips_dead_controllers = true;
+    run.objects[0].finalizers = vec!["ingress.k8s.aws/resources".into()];
+    let deleted: Vec<String> = (0..4).flat_map(|seconds| run.look(seconds).0).unique().collect();
+    assert_eq!(deleted[..3], ["shop/web", "default", run.ids[0].as_str()]);
+    assert_eq!(deleted[3..], [run.ids[1].as_str()]);
 }
 
 #[test]
@@ -103,7 +110,7 @@ fn a_kept_load_balancer_holds_its_ingress_and_the_accelerator_in_front() {
 fn a_kept_gateway_keeps_the_service_that_it_owns() {
     let mut run = Run::new();
     let mut service = object(ObjectKind::Service, "shop/gw-istio", json!({"spec": {"type": "LoadBalancer"}}));
-    service.owners.push(OwnerReference { uid: "shop/gw".into(), ..OwnerReference::default() });
+    service.owners.push(OwnerReference { uid: "Gateway shop/gw".into(), ..OwnerReference::default() });
     run.objects.extend([service, object(ObjectKind::Gateway, "shop/gw", json!({}))]);
     run.settings.scope.keep = ["shop/gw".to_owned()].into_iter().collect();
     run.look(0);

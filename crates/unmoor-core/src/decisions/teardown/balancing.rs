@@ -48,7 +48,7 @@ impl<'a> Planner<'a> {
             self.scope.proof_of(balancer).and_then(|proof| proof.source).is_some_and(|source| is_groups(&source))
         });
         let of_groups: Vec<&LoadBalancer> = of_groups.collect();
-        let has_api = self.snapshot.interiors.values().any(|interior| interior.unusable.is_none());
+        let has_api = self.snapshot.interiors.values().any(|interior| interior.objects_of(ObjectKind::Ingress).is_ok());
         if has_api || of_groups.is_empty() || of_groups.iter().any(|one| self.is_kept(&(*one).into())) {
             return;
         }

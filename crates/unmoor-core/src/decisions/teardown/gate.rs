@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use super::{Deletion, Entry, Planner, Reason, Scope, Spared, Step};
+use super::{Deletion, Entry, Planner, Reason, Scope, Spared, Step, Terminating};
 use crate::decisions::{
     life, marks,
     ownership::{self, Proof},
@@ -37,6 +37,11 @@ fn rivals(tags: &Tags, names: &BTreeSet<String>) -> Vec<String> {
 }
 
 impl Scope {
+    /// Whether `also` names the kind.
+    pub fn requests(&self, kind: ResourceKind) -> bool {
+        matches!(kind.removal(), Removal::OnRequest(also) if self.also.contains(&also))
+    }
+
     /// The tags name this cluster and no other, and do not say that the resource outlives it.
     pub fn has_claim_on(&self, tags: &Tags) -> bool {
         !marks::claims(tags).is_empty() && !self.has_rival(tags) && !marks::is_shared(tags)
@@ -57,6 +62,13 @@ impl Scope {
 
     pub(super) fn proof_of(&self, balancer: &LoadBalancer) -> Option<Proof> {
         ownership::of_balancing(&balancer.tags).filter(|proof| proof.is_for(&self.names))
+    }
+}
+
+impl Terminating {
+    fn covers(&self, resource: &Resource, proof: &Proof) -> bool {
+        self.instances.contains(resource.id)
+            || proof.source.as_ref().is_some_and(|source| self.sources.contains(source))
     }
 }
 
@@ -122,6 +134,9 @@ impl Planner<'_> {
         let Some(proof) = proof else {
             return scope.has_claim_on(resource.tags).then_some(Reason::Unmarked);
         };
+        if scope.only.as_ref().is_some_and(|only| !only.covers(resource, proof)) {
+            return Some(Reason::ObjectLives);
+        }
         if proof.source.as_ref().is_some_and(|source| self.held.contains(source)) {
             return Some(Reason::ObjectStays);
         }

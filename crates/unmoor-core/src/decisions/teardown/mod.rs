@@ -22,7 +22,7 @@ use ipnet::IpNet;
 
 pub use self::{
     gate::{Protection, protection},
-    pacing::{Deleter, Refresh},
+    pacing::{Deleter, HEALTH_SETTLING_TIME, Refresh},
     questions::{Questions, unlisted_instances},
     reason::{Entry, Lock, Reason},
 };
@@ -59,6 +59,16 @@ pub struct Scope {
     pub newcomers: BTreeSet<String>,
     /// What this run could not delete, by ID, with AWS's answer.
     pub failures: BTreeMap<String, String>,
+    /// If set, nothing else of the cluster's may go.
+    pub only: Option<Terminating>,
+}
+
+/// What stands behind the Kubernetes objects that are already being deleted.
+#[derive(Debug, Clone, Default)]
+pub struct Terminating {
+    pub sources: BTreeSet<Source>,
+    /// By ID: an instance's source is its NodePool, which may well stay.
+    pub instances: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

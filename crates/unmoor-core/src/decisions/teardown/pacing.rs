@@ -6,7 +6,7 @@ use super::{Deletion, Step, Teardown};
 use crate::decisions::agreement::Agreement;
 
 /// Longer than the default health checks take to notice that a target has gone.
-const HEALTH_SETTLING_TIME: Duration = Duration::from_secs(90);
+pub const HEALTH_SETTLING_TIME: Duration = Duration::from_secs(90);
 /// ELB deletes three things a second and answers ten calls. These keep its queue fed, and get it going early.
 const FIRST_BATCH: usize = 28;
 const BATCH: usize = 48;

@@ -1,6 +1,10 @@
 //! Why a resource is deleted, awaited, left or refused. The words are the reports' business.
 
-use crate::decisions::{eni::Owner, life::Doubt, ownership::Proof};
+use crate::decisions::{
+    eni::{Owner, OwnerKind},
+    life::Doubt,
+    ownership::Proof,
+};
 use crate::model::resource::{Also, ResourceKind};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,6 +17,17 @@ pub struct Entry {
 impl Entry {
     pub fn new(kind: ResourceKind, id: &str, reason: Reason) -> Self {
         Self { kind, id: id.into(), reason }
+    }
+
+    /// Whether it is the usual part of a network that Terraform deletes next, and so neither blocks nor costs.
+    pub fn goes_with_network(&self) -> bool {
+        match &self.reason {
+            // The node security group has the cluster's tag, and no controller's mark.
+            Reason::Unmarked => self.kind == ResourceKind::SecurityGroup,
+            // GuardDuty makes its endpoint behind Terraform's back.
+            Reason::BelongsTo(owner, _) => owner.kind != OwnerKind::Guardduty && owner.kind.goes_after_hooks(false),
+            _ => false,
+        }
     }
 }
 
@@ -46,6 +61,21 @@ pub enum Reason {
     GoesWith(Owner),
     /// The ENI or load balancer of this ID uses the group, and should go by itself.
     AwaitsHolder(String),
+    /// A node group or Fargate profile that nothing is deleting, with its status.
+    NotBeingDeleted(String),
+    /// The ENI of a database or the like, which Terraform must delete before the cluster.
+    GoesBeforeCluster(Owner),
+    /// A Kubernetes object that is being deleted, with its finalizers.
+    Terminating(Vec<String>),
+
+    // The cluster cannot go.
+    ProtectedFromDeletion,
+    OutlastsOthers {
+        cluster: String,
+        is_kept: bool,
+    },
+    /// With its health issues.
+    DeletionFailed(Vec<String>),
 
     // Left.
     Kept,
@@ -58,6 +88,7 @@ pub enum Reason {
     },
     PutBack,
     ObjectStays,
+    ObjectLives,
     Unmarked,
     /// Its owner, and the other clusters that its tags name.
     BelongsTo(Owner, Vec<String>),
@@ -115,6 +146,15 @@ impl Reason {
             self,
             Self::UsedBy { on_request: false, .. } | Self::ReferredToBy { on_request: false, .. } | Self::Doubtful(_)
         )
+    }
+
+    /// Whether a resource that was to go stays until someone decides about it.
+    pub fn is_refusal(&self) -> bool {
+        match self {
+            Self::Locked(_) | Self::ServesOthers { .. } | Self::ServesUnknown { .. } | Self::Failed(_) => true,
+            Self::AutoModeDeletesIt(inner) => inner.is_refusal(),
+            _ => false,
+        }
     }
 
     /// The proof, if the resource is a leftover of the cluster's.

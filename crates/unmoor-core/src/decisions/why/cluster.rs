@@ -13,14 +13,14 @@ use crate::decisions::{
     teardown::{self, Reason, Teardown},
 };
 use crate::model::{
-    eks::{Capability, Cluster, Interior, NodeGroup, Tagged},
+    eks::{Capability, Cluster, FargateProfile, Interior, NodeGroup, Tagged},
     fact::Gap,
 };
 
 pub(super) const DELETE_NODE_GROUP: &str = "eks delete-nodegroup --cluster-name {} --nodegroup-name {}";
 pub(super) const DELETE_AUTO_SCALING_GROUP: &str =
     "autoscaling delete-auto-scaling-group --auto-scaling-group-name {} --force-delete";
-const SWEEP: &str = "unmoor-eks sweep --cluster-name {} --vpc-id {} --yes";
+const SWEEP: &str = "unmoor sweep --cluster-name {} --vpc-id {} --yes";
 const EKSCTL_TAGS: [&str; 2] = ["alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"];
 
 impl Shared<'_> {
@@ -99,25 +99,17 @@ impl Shared<'_> {
         about.advise(Advice::BlocksCluster).with(issues)
     }
 
-    fn fargate_profile(&mut self, cluster: &str, profile: &str) -> Node {
-        let about = About::FargateProfile(profile.into());
-        if let Some(node) = self.terraforms(&about, &["aws_eks_fargate_profile"], &format!("{cluster}:{profile}")) {
+    fn fargate_profile(&mut self, cluster: &str, profile: &FargateProfile) -> Node {
+        let name = profile.name.as_str();
+        let about = About::FargateProfile(name.into());
+        if let Some(node) = self.terraforms(&about, &["aws_eks_fargate_profile"], &format!("{cluster}:{name}")) {
             return node;
         }
+        let objection = marks::is_kept(&profile.tags).then_some(Condition::Protected(teardown::Protection::KeepTag));
         // EKS deletes one at a time, so each wait follows its deletion.
         for verb in ["delete-fargate-profile", "wait fargate-profile-deleted"] {
             let command = format!("eks {verb} --cluster-name {{}} --fargate-profile-name {{}}");
-            let is_kept = self
-                .snapshot
-                .interiors
-                .get(cluster)
-                .is_some_and(|one| one.kept_compute.iter().any(|kept| kept == profile));
-            self.aws_if(
-                is_kept.then_some(Condition::Protected(crate::decisions::teardown::Protection::KeepTag)),
-                Stage::DeleteOwners,
-                &command,
-                &[cluster, profile],
-            );
+            self.aws_if(objection.clone(), Stage::DeleteOwners, &command, &[cluster, name]);
         }
         about.advise(Advice::BlocksCluster)
     }

@@ -27,7 +27,7 @@ use crate::model::{
     terraform::state::Managed,
 };
 
-const SWEEP: &str = "unmoor-eks sweep --cluster-name {} --vpc-id {} --yes";
+const SWEEP: &str = "unmoor sweep --cluster-name {} --vpc-id {} --yes";
 
 /// One VPC, with what a sweep would do for each cluster that EKS no longer has there.
 pub(super) struct VpcView<'a> {

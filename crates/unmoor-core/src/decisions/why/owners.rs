@@ -49,7 +49,7 @@ impl Explainer<'_, '_> {
         nodes
     }
 
-    /// Adds the command that waits for all of them. `flag` and `id` tell `unmoor-eni-wait` where they are.
+    /// Adds the command that waits for all of them. `flag` and `id` tell `unmoor eni-wait` where they are.
     pub(super) fn await_enis(&mut self, enis: &[&Eni], flag: &str, id: &str) {
         let withheld = std::mem::take(&mut self.shared.withheld);
         let endpoints = self.endpoints();
@@ -60,7 +60,7 @@ impl Explainer<'_, '_> {
         let late = kinds.difference(&withheld).filter(|kind| kind.goes_after_hooks(true)).map(|kind| kind.name());
         let late = late.sorted().join(",");
         let also = if late.is_empty() { String::new() } else { format!(" --wait-for {late}") };
-        let command = self.shared.shell.unmoor(&format!("unmoor-eni-wait {flag} {{}}{also}"), &[id]);
+        let command = self.shared.shell.unmoor(&format!("unmoor eni-wait {flag} {{}}{also}"), &[id]);
         let in_vain = withheld.iter().any(|kind| !kind.goes_after_hooks(false));
         self.under(in_vain.then_some(Condition::AfterTheComments), |this| {
             this.shared.script.add(Stage::AwaitEnis, command)
@@ -129,7 +129,7 @@ impl Explainer<'_, '_> {
 
     pub(super) fn await_balancer(&mut self, id: &str) {
         let flag = if is_classic(id) { "--classic-name" } else { "--load-balancer-arn" };
-        let command = format!("unmoor-lb-drain --until deleted {flag} {{}} --account-id {{}}");
+        let command = format!("unmoor lb-drain --until deleted {flag} {{}} --account-id {{}}");
         let command = self.shared.shell.unmoor(&command, &[id, &self.shared.snapshot.account]);
         self.shared.script.add(Stage::AwaitEnis, command);
     }

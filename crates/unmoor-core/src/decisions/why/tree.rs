@@ -197,9 +197,7 @@ pub enum Advice {
     OtherAccount(String),
     ClusterFirst,
     Swept(Swept),
-    LeftoverOf {
-        cluster_lives: bool,
-    },
+    LeftoverOf { cluster_lives: bool },
     Cure(Entry),
     FindMaker,
     DeleteUnlessAttaching,
@@ -213,9 +211,7 @@ pub enum Advice {
     TurnOff,
     RejectAndDelete,
     Deregister,
-    DeleteObject {
-        cluster: String,
-    },
+    DeleteObject { cluster: String },
     DefaultGroup,
     PeerMustRevoke,
     Revoke,
@@ -227,12 +223,8 @@ pub enum Advice {
     InstancesOutlive,
     DeleteStack,
     RecreateProvider,
-    ControllersLackAws {
-        cluster: String,
-    },
-    Unstick {
-        controller_may_work: bool,
-    },
+    ControllersLackAws { cluster: String },
+    Unstick { controller_may_work: bool },
     FreeNamespace,
     MendState,
     StopUsingCertificate,
@@ -242,9 +234,7 @@ pub enum Advice {
     ForgetOrConfigure,
 
     // Worth knowing, and no obstacle.
-    NothingBlocks {
-        has_state: bool,
-    },
+    NothingBlocks { has_state: bool },
     NothingTerminating,
     NeedsNoDeleting,
     CanBeDeleted,
@@ -255,8 +245,6 @@ pub enum Advice {
     GoesWithCluster,
     CanCleanUp(bool),
     ProviderLast,
-    /// A read that release 0.1.0's policy does not allow.
-    NotAllowedYet(Gap),
 
     NotChecked(Gap),
     NoApiServer,
@@ -296,7 +284,7 @@ impl Advice {
             NothingBlocks { .. } | NothingTerminating | NeedsNoDeleting | CanBeDeleted | NatHolds | Terraforms => {
                 Outlook::Note
             }
-            Stays | InOtherVpc | GoesWithCluster | CanCleanUp(_) | ProviderLast | NotAllowedYet(_) => Outlook::Note,
+            Stays | InOtherVpc | GoesWithCluster | CanCleanUp(_) | ProviderLast => Outlook::Note,
             NotChecked(_) | NoApiServer => Outlook::NotChecked,
             _ => Outlook::Action,
         }
@@ -315,14 +303,7 @@ impl About {
 
 impl Topic {
     pub fn not_checked(self, gap: Gap) -> Node {
-        // What a released policy allowed must keep working, so a newer read that it denies is only a note.
-        let is_newer = matches!(self, Self::VpcLinks | Self::Function | Self::Capabilities | Self::Namespaces);
-        let advice = if is_newer && matches!(gap, Gap::Denied(_)) {
-            Advice::NotAllowedYet(gap)
-        } else {
-            Advice::NotChecked(gap)
-        };
-        About::Topic(self).advise(advice)
+        About::Topic(self).advise(Advice::NotChecked(gap))
     }
 
     /// Nodes made from a fact, or one that says it was not checked.

@@ -55,7 +55,7 @@ impl Shared<'_> {
 
     pub(super) fn pre_destroy(&self, name: &str, vpc_id: &str, interior: &Interior) -> String {
         let strip = if needs_stripping(interior) { " --strip-finalizers" } else { "" };
-        let command = format!("unmoor-eks pre-destroy --cluster-name {{}} --vpc-id {{}} --yes{strip}");
+        let command = format!("unmoor pre-destroy --cluster-name {{}} --vpc-id {{}} --yes{strip}");
         let command = self.shell.unmoor(&command, &[name, vpc_id]);
         format!("{command} {}", shell::join(&self.question.kubernetes_flags)).trim_end().into()
     }
@@ -121,9 +121,8 @@ impl Shared<'_> {
 
 /// Its conditions name what remains in it, whichever operator that belongs to.
 fn terminating(namespace: &Object) -> Node {
-    let holding = namespace.list("/status/conditions").iter().filter(|condition| condition["status"] == "True");
-    let messages = holding.filter_map(|condition| condition["message"].as_str());
-    let causes = messages.map(|message| About::Condition(message.into()).advise(Advice::FreeNamespace));
+    let causes =
+        namespace.conditions().map(|(_, message)| About::Condition(message.into()).advise(Advice::FreeNamespace));
     let node = About::Namespace(namespace.name.clone()).node().with(causes);
     if node.children.is_empty() { node.advise(Advice::FreeNamespace) } else { node }
 }

@@ -26,7 +26,7 @@ use crate::model::{
     balancing::LoadBalancer,
     fact::Gap,
     outlying::Outlying,
-    resource::{Phase, Removal, Resource, ResourceKind},
+    resource::{Phase, Resource, ResourceKind},
     snapshot::Snapshot,
 };
 
@@ -114,7 +114,7 @@ impl<'a> Planner<'a> {
     /// What is to be deleted must have been listed by the time that its turn comes.
     fn require_requested_listings(&self, has_witnesses: bool) -> Result<(), Gap> {
         for kind in listed_kinds() {
-            let requested = matches!(kind.removal(), Removal::OnRequest(also) if self.scope.also.contains(&also));
+            let requested = self.scope.requests(kind);
             let has_its_turn =
                 if kind.phase() == Phase::BeforeBalancers { has_witnesses } else { self.teardown.is_finished_in_vpc() };
             if let Some(gap) = gap_in(&self.snapshot.outlying, kind).filter(|_| requested && has_its_turn) {

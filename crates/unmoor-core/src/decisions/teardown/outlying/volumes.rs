@@ -1,6 +1,6 @@
 //! EBS volumes. AWS cannot see `Retain`, so only a mark made from the live PersistentVolume lets one be deleted.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::Leftover;
 use crate::base::ids;
@@ -62,16 +62,25 @@ pub struct Marking {
     pub unmark: Vec<String>,
 }
 
+/// The IDs of the PersistentVolumes' volumes, each with whether it is to be retained.
+pub fn policies(persistent_volumes: &[Object], keep: &Keep) -> BTreeMap<String, bool> {
+    let mut policies = BTreeMap::new();
+    for object in persistent_volumes {
+        let Some(id) = volume_id(object) else { continue };
+        let says_delete = object.text("/spec/persistentVolumeReclaimPolicy") == Some("Delete");
+        *policies.entry(id).or_default() |= !says_delete || keep.names(&object.name);
+    }
+    policies
+}
+
 /// `volumes` are those that the PersistentVolumes name.
 pub fn marking(cluster: &str, persistent_volumes: &[Object], volumes: &[Volume], keep: &Keep) -> Marking {
-    let is_retained =
-        |one: &&Object| one.text("/spec/persistentVolumeReclaimPolicy") != Some("Delete") || keep.names(&one.name);
-    let named: BTreeSet<String> = persistent_volumes.iter().filter_map(volume_id).collect();
-    let retained: BTreeSet<String> = persistent_volumes.iter().filter(is_retained).filter_map(volume_id).collect();
+    let policies = policies(persistent_volumes, keep);
     let mut marking = Marking::default();
-    for volume in volumes.iter().filter(|volume| named.contains(&volume.id)) {
+    for volume in volumes {
+        let Some(&is_retained) = policies.get(&volume.id) else { continue };
         let mark = volume.tags.get(marks::DELETE_WITH_CLUSTER);
-        if retained.contains(&volume.id) || keep.covers(&resource(volume)) {
+        if is_retained || keep.covers(&resource(volume)) {
             marking.unmark.extend(mark.map(|_| volume.id.clone()));
         } else if mark != Some(cluster) {
             marking.mark.push(volume.id.clone());

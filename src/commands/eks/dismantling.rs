@@ -1,0 +1,90 @@
+//! The pre-destroy hook's wait for proof that its cluster is being destroyed. It changes nothing.
+
+use std::time::Duration;
+
+use futures::try_join;
+use unmoor_core::base::error::{Error, Fault, Result};
+use unmoor_core::decisions::{
+    agreement::Verdict,
+    objects::TEARDOWN_KINDS,
+    pre_destroy::{
+        Managed,
+        dismantling::{Dismantling, Evidence, NoProof},
+    },
+};
+use unmoor_core::model::{
+    eks::{Cluster, Compute, Interior},
+    fact::Gap,
+};
+
+use crate::commands::look::{self, Reader, incomplete};
+use crate::gateways::{aws::Aws, kube::Access};
+use crate::report::dismantling as words;
+use crate::runtime::progress::Progress;
+
+/// On top of the waiter's own. Node groups take minutes to go.
+const PAUSE: Duration = Duration::from_secs(1);
+
+pub struct Proof<'a> {
+    pub aws: &'a Aws,
+    pub access: &'a Access,
+    pub cluster: &'a Cluster,
+    pub managed: &'a Managed,
+    pub patience: Duration,
+}
+
+impl Proof<'_> {
+    /// With the proof comes the watch for new compute, which must go on.
+    pub async fn wait(&self) -> Result<std::result::Result<Dismantling, NoProof>> {
+        match self.watch().await {
+            Err(Error { fault: Fault::Denied(permission), .. }) => Ok(Err(NoProof::Unread(Gap::Denied(permission)))),
+            result => result,
+        }
+    }
+
+    async fn watch(&self) -> Result<std::result::Result<Dismantling, NoProof>> {
+        let waiter = self.aws.waiter();
+        let first = self.read_eks().await?;
+        let mut dismantling =
+            Dismantling::begin(&first, self.managed, self.patience, waiter.elapsed()).map_err(incomplete)?;
+        let mut evidence = dismantling.step(&first, waiter.elapsed()).map_err(incomplete)?;
+        if let Evidence::Lacking(why) = evidence {
+            return Ok(Err(why));
+        }
+        // The objects only show that Terraform is still busy, so the wait can do without them.
+        let mut kube = waiter.bounded(self.access.connect(self.aws, self.cluster)).await?.ok();
+        let mut progress = Progress::new();
+        let look = async || {
+            tokio::time::sleep(PAUSE).await;
+            let mut interior = self.read_eks().await?;
+            let compute = interior.compute().map_err(incomplete)?;
+            let has_begun = compute.is_empty() || compute.iter().any(Compute::is_deleting);
+            if !has_begun && let Some(connection) = &kube {
+                match look::objects(connection, &TEARDOWN_KINDS).await {
+                    Ok(objects) => interior.objects = objects,
+                    Err(_) => kube = None,
+                }
+            }
+            evidence = dismantling.step(&interior, waiter.elapsed()).map_err(incomplete)?;
+            Ok(match &evidence {
+                Evidence::Pending(remaining) => {
+                    progress.waiting_for([words::awaited(remaining)]);
+                    Verdict::Blocked
+                }
+                Evidence::Proved | Evidence::Lacking(_) => Verdict::Settled,
+            })
+        };
+        waiter.until_clear(look).await?;
+        Ok(match evidence {
+            Evidence::Proved => Ok(dismantling),
+            Evidence::Lacking(why) => Err(why),
+            Evidence::Pending(_) => Err(NoProof::OutOfTime(waiter.timeout())),
+        })
+    }
+
+    async fn read_eks(&self) -> Result<Interior> {
+        let name = &self.cluster.name;
+        let (compute, addons) = try_join!(Reader::strict(self.aws).compute(name), self.aws.addon_names(name))?;
+        Ok(Interior { addons: addons.into(), ..compute })
+    }
+}
