@@ -27,15 +27,6 @@ def service(type="interface", requester="111122223333", **more):
 
 
 # fmt: off
-# The first release took these for unknown.
-ONCE_UNKNOWN = [
-    Owner("prometheus", None, "amp delete-scraper",
-          "", service(tags={"AMPAgentlessScraper": ""})),
-    Owner("cilium", "i-0fedcba9876543210", "ec2 delete-network-interface",
-          "Cilium-CNI (i-0fedcba9876543210)", {"tags": CILIUM_TAG}),
-    Owner("auto-mode", None, "ec2 delete-network-interface", "",
-          {"managed": True, "tags": {EKS_TAG: "prod", "eks:kubernetes-cni-node-name": "node"}}),
-]
 # Services that the local AWS does not run: only their interfaces are made.
 DESCRIBED = [
     Owner("lambda", "my-fn", "lambda delete-function --function-name my-fn",
@@ -89,7 +80,12 @@ DESCRIBED = [
           "ENI managed by APIGateway", {"type": "api_gateway_managed"}),
     Owner("global-accelerator", None, "globalaccelerator delete-endpoint-group",
           "", {"type": "global_accelerator_managed"}),
-    *ONCE_UNKNOWN,
+    Owner("prometheus", None, "amp delete-scraper",
+          "", service(tags={"AMPAgentlessScraper": ""})),
+    Owner("cilium", "i-0fedcba9876543210", "ec2 delete-network-interface",
+          "Cilium-CNI (i-0fedcba9876543210)", {"tags": CILIUM_TAG}),
+    Owner("auto-mode", None, "ec2 delete-network-interface", "",
+          {"managed": True, "tags": {EKS_TAG: "prod", "eks:kubernetes-cni-node-name": "node"}}),
     Owner("unknown", None, "ec2 delete-network-interface", "made by hand"),
 ]
 # fmt: on
@@ -170,13 +166,6 @@ def test_wait_for_and_ignore_change_what_blocks(aws, run, net):
     assert kinds(look(run, net, "--ignore", "alb").expect(0).json["blockers"]) == set()
     both = look(run, net, "--wait-for", "nat-gateway").expect(3)
     assert kinds(both.json["blockers"]) == {"alb", "nat-gateway"}
-
-
-def test_ignoring_unknown_still_covers_the_kinds_that_once_were(aws, run, net):
-    for owner in ONCE_UNKNOWN:
-        aws.seed.eni(net.subnets[0], owner.description, attached=True, **owner.eni)
-    ignored = look(run, net, "--ignore", "unknown").expect(0).json["not_waited_for"]
-    assert kinds(ignored) == {owner.kind for owner in ONCE_UNKNOWN}
 
 
 def test_a_description_alone_cannot_pose_as_an_owner(aws, run, net):

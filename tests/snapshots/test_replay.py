@@ -40,7 +40,7 @@ def replays(aws, run, file):
         assert len(aws.calls) == calls
         saved = file.read_text()
         assert json.loads(saved)["format"] == "unmoor-snapshot"
-        assert json.loads(saved)["format_version"] == 1
+        assert json.loads(saved)["format_version"] == 2
         assert stat.S_IMODE(file.stat().st_mode) == 0o600
         assert [s for s in (SECRET, ACCESS_KEY, SECRET_KEY, "k8s-aws-v1.") if s in saved] == []
         return live
@@ -156,7 +156,7 @@ def test_a_file_that_cannot_answer_the_question_is_refused(aws, run, stage, file
     assert "cut off" in refusal(sweep, whole[: len(whole) // 2])
     assert "snapshot" in refusal(sweep, "")
     assert "not" in refusal(sweep, json.dumps(state_file([])))
-    assert "newer" in refusal(sweep, json.dumps(json.loads(whole) | {"format_version": 2}))
+    assert "newer" in refusal(sweep, json.dumps(json.loads(whole) | {"format_version": 3}))
     assert "sweep" in refusal(["unmoor", "why"], whole)
     assert "saved with" in refusal(other_cluster, whole)
     assert "saved with" in refusal(other_vpc, whole)
@@ -173,7 +173,7 @@ def test_a_file_that_was_there_is_made_private_and_a_bad_path_is_named(run, stag
     astray = run("unmoor", "why", stage.subnet, "--snapshot", file.parent / "missing" / "a.json")
 
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    assert json.loads(file.read_text())["format_version"] == 1
+    assert json.loads(file.read_text())["format_version"] == 2
     assert astray.code in (1, 2) and "missing/a.json" in astray.stderr, astray
 
 
@@ -184,5 +184,5 @@ def test_a_file_of_format_1_stays_readable(aws, run):
     answer = Answer(run("unmoor", "why", "--from-snapshot", saved, "--json").expect(3))
 
     answer.shows("ALB", "Ingress shop/web of cluster prod, which no longer exists")
-    answer.runs("deletion_protection.enabled,Value=false", "unmoor-eks sweep --cluster-name prod")
+    answer.runs("deletion_protection.enabled,Value=false", "unmoor sweep --cluster-name prod")
     assert aws.calls == []

@@ -41,7 +41,11 @@ class Answer:
 
     @property
     def programs(self) -> set[str]:
-        return {words[0] for words in self.live_commands}
+        """With unmoor's subcommand, since each is a job of its own."""
+        return {
+            " ".join(words[:2]) if words[0] == "unmoor" else words[0]
+            for words in self.live_commands
+        }
 
     def shows(self, *parts: str) -> None:
         """Asserts that one path from a root to a leaf has these parts, in this order."""

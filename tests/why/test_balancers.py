@@ -43,7 +43,7 @@ def test_a_controllers_listener_is_traced_to_its_ingress(why, left):
     answer = why(target_group)
 
     answer.shows("listener :80", "Ingress shop/web of cluster prod, which no longer exists")
-    answer.offers("unmoor-eks sweep")
+    answer.offers("unmoor sweep")
     answer.omits("delete-listener")
 
 

@@ -29,7 +29,7 @@ def test_a_certificate_is_traced_to_the_ingress_behind_its_load_balancer(aws, wh
 
     answer.shows(held, stack.name, "Ingress shop/web of cluster prod, which no longer exists")
     answer.shows(held, "E1A2B3C4D5E6F7", "[action:")
-    answer.runs(f"unmoor-eks sweep --cluster-name prod --vpc-id {left.vpc}")
+    answer.runs(f"unmoor sweep --cluster-name prod --vpc-id {left.vpc}")
     assert not any(other.name in step for path in answer.paths for step in path)
     why(lagging).shows("deleted", "[goes:")
     why(scenes.certificate(aws), code=0).shows("nothing blocks")
@@ -45,7 +45,7 @@ def test_an_elastic_ip_is_traced_to_the_service_behind_its_load_balancer(aws, wh
 
     answer.shows(held, stack.name, "Service shop/api of cluster prod")
     answer.shows(free, "nothing blocks")
-    answer.runs("unmoor-eks sweep")
+    answer.runs("unmoor sweep")
     answer.spares("disassociate-address", "release-address")
 
 

@@ -21,7 +21,7 @@ def test_no_data_store_is_deleted_unasked(aws, why, net):
 
     answer = why(net.subnets[0])
 
-    assert answer.programs == {"unmoor-eni-wait"}
+    assert answer.programs == {"unmoor eni-wait"}
     for store in stores:
         answer.withholds("if its data is not needed" if store.id else "", store.command)
 
@@ -82,7 +82,7 @@ def test_a_load_balancer_that_serves_a_successor_is_not_deleted(aws, why, left):
     answer.shows("ALB", "Ingress shop/web", "still serves healthy targets")
     answer.withholds("once nothing needs it", "delete-load-balancer")
     # Its ENI is the subnet's only one, so a wait could never end.
-    assert not [command for command in answer.commands if "unmoor-eni-wait" in command]
+    assert not [command for command in answer.commands if "unmoor eni-wait" in command]
     assert answer.live_commands == []
 
 
@@ -95,7 +95,7 @@ def test_a_lock_is_lifted_only_where_the_tree_shows_it(why, left):
 
     outside.withholds("the sweep deletes this load balancer too", unlock)
     inside.shows(protected.name, "deletion protection")
-    inside.runs(unlock, "unmoor-eks sweep")
+    inside.runs(unlock, "unmoor sweep")
 
 
 def test_a_name_that_instances_still_run_under_is_not_swept_unasked(aws, why, left):
@@ -103,7 +103,7 @@ def test_a_name_that_instances_still_run_under_is_not_swept_unasked(aws, why, le
     aws.seed.instance(left.subnets[1], tags=cluster_tag("prod"))
 
     for resource in (left.subnets[0], "prod"):
-        why(resource).withholds("instances still run with that name", "unmoor-eks sweep")
+        why(resource).withholds("instances still run with that name", "unmoor sweep")
 
 
 def test_shared_stacks_and_auto_scaling_groups_are_notes(aws, why, net):
@@ -140,7 +140,7 @@ def test_commands_found_through_a_role_say_who_must_run_them(aws, why, net):
 
     answer = why(net.subnets[0], "--role-arn", role)
 
-    answer.runs("unmoor-eni-wait", f"--role-arn {role}")
+    answer.runs("unmoor eni-wait", f"--role-arn {role}")
     assert answer.commands[0].startswith("#")
     assert role in answer.commands[0]
 
@@ -193,7 +193,7 @@ def test_a_controllers_other_name_for_a_live_cluster_is_not_swept(aws, why, left
 
     for resource in (left.subnets[0], "prod"):
         answer = why(resource)
-        answer.withholds("", "unmoor-eks sweep")
+        answer.withholds("", "unmoor sweep")
         answer.spares("load-balancer")
 
 

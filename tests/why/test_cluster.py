@@ -95,7 +95,7 @@ def test_a_missing_oidc_provider_is_the_cause_of_a_stuck_ingress(
     answer.shows("Ingress shop/web is stuck on", "ingress.k8s.aws/resources", IRSA_ERROR, "2/2")
     answer.shows("made by its controllers", "for Ingress shop/web", "outlive the cluster")
     answer.omits("shop/plain")
-    answer.offers("create-open-id-connect-provider", "unmoor-eks pre-destroy")
+    answer.offers("create-open-id-connect-provider", "unmoor pre-destroy")
     run(*answer.live_commands[0]).expect(0)
     why(cluster).omits("OIDC provider is missing")
 

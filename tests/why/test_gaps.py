@@ -6,8 +6,6 @@ from rig.aws import ACCOUNT_ID
 from why import scenes
 
 ELB = "elasticloadbalancing"
-# A denial of these is a note: see test_services.py.
-NOT_IN_THE_FIRST_POLICY = ("apigateway:GET", "eks:ListCapabilities")
 GONE = [
     *(f"{prefix}-0123456789abcdef0" for prefix in ("vpc", "subnet", "sg", "eni", "igw", "nat")),
     f"arn:aws:{ELB}:ap-northeast-2:{ACCOUNT_ID}:loadbalancer/app/web/0123456789abcdef",
@@ -20,7 +18,7 @@ GONE = [
 def each_denial(aws, ask, *resources):
     """Denies each action in turn, of those that an unhindered run calls."""
     ask(*resources)
-    actions = set(aws.helper_actions()) - {"sts:GetCallerIdentity", *NOT_IN_THE_FIRST_POLICY}
+    actions = set(aws.helper_actions()) - {"sts:GetCallerIdentity"}
     assert actions
     for action in sorted(actions):
         denial = aws.faults.deny(action)
@@ -66,7 +64,7 @@ def test_a_cluster_that_cannot_be_described_is_not_taken_for_gone(aws, why, left
     answer = why(left.subnets[0])
 
     answer.shows("Ingress shop/web of cluster prod", "[not-checked: eks:DescribeCluster]")
-    answer.omits("no longer exists", "unmoor-eks sweep")
+    answer.omits("no longer exists", "unmoor sweep")
 
 
 def test_throttling_is_retried_and_a_lasting_failure_is_an_error(aws, ask, why, net):

@@ -37,7 +37,7 @@ def test_a_subnet_is_traced_to_the_ingress_of_a_deleted_cluster(aws, why, follow
     answer = why(subnet)
 
     answer.shows(subnet, "1 ENI", "ALB", stack.name, "Ingress shop/web of cluster prod, which no")
-    answer.offers(f"unmoor-eks sweep --cluster-name prod --vpc-id {left.vpc} --yes")
+    answer.offers(f"unmoor sweep --cluster-name prod --vpc-id {left.vpc} --yes")
     answer.omits("delete-load-balancer", "delete-subnet")
     follow(answer)
     why(subnet, code=0)

@@ -128,7 +128,7 @@ def test_other_peoples_text_stays_one_word_in_a_command(aws, why, run, net, kube
     aws.seed.eni(net.subnets[0], f"AWS Lambda VPC ENI-{SHELL}", type="lambda", attached=True)
     aws.seed.instance(net.subnets[0], tags={"aws:autoscaling:groupName": f"{SHELL}\ntouch ran"})
     # In place of both programs, something that only shows its arguments.
-    script = 'aws() { printf "%s\\n" "$@"; }; alias unmoor-eni-wait=aws\n'
+    script = 'aws() { printf "%s\\n" "$@"; }; alias unmoor=aws\n'
 
     answer = why("prod", net.subnets[0])
 

@@ -83,7 +83,7 @@ def test_everything_that_controllers_leave_is_traced_and_swept(aws, why, follow,
         ("branch", "leaked"),
     ]:
         answer.shows(owner, source, "cluster prod", "no longer exists", "sweep")
-    assert answer.programs == {"unmoor-eks", "unmoor-eni-wait", "aws"}
+    assert answer.programs == {"unmoor sweep", "unmoor eni-wait", "aws"}
     answer.runs(f"delete-network-interface --network-interface-id {untagged}")
     follow(answer)
     assert aws.eni_ids() == []
@@ -105,7 +105,7 @@ def test_what_a_live_cluster_would_put_back_is_deleted_at_its_source(aws, why, l
     answer.offers("kubectl delete ingress --namespace shop web")
     answer.offers("kubectl delete nodepool batch")
     answer.offers("delete-auto-scaling-group --auto-scaling-group-name spot")
-    answer.omits("unmoor-eks sweep", "delete-load-balancer", "terminate-instances")
+    answer.omits("unmoor sweep", "delete-load-balancer", "terminate-instances")
     answer.offers("kubectl delete", "delete-nodegroup", "delete-cluster")
     answer.withholds("after the commands", "delete-cluster")
 

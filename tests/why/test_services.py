@@ -70,13 +70,12 @@ def test_a_vpc_link_holds_its_nlb_whether_or_not_its_endpoint_service_is_listed(
     answer.omits(unrelated)
 
 
-def test_the_policy_of_the_first_release_still_gets_an_all_clear(aws, why, net, kube):
+def test_capabilities_and_vpc_links_that_cannot_be_read_are_no_all_clear(aws, why, net, kube):
     kube.serve(aws.seed.cluster("prod", net.subnets))
     nlb = aws.seed.load_balancer("partners", net.subnets, "network")
-    denials = [aws.faults.deny(action) for action in ("eks:ListCapabilities", "apigateway:*")]
+    aws.faults.deny("eks:ListCapabilities")
+    aws.faults.deny("apigateway:*")
 
-    answer = why("prod", nlb, "--account-id", ACCOUNT_ID, code=0)
+    answer = why("prod", nlb, "--account-id", ACCOUNT_ID, code=1)
 
-    assert all(denial.hits for denial in denials)
-    answer.shows("eks:ListCapabilities")
-    answer.shows("apigateway:GET")
+    assert set(answer.not_checked) == {"eks:ListCapabilities", "apigateway:GET"}
