@@ -1,7 +1,7 @@
-"""A VPC for the cluster `prod`, and the two commands aimed at it."""
+"""A VPC for the cluster `prod`, and the commands aimed at it."""
 
 from rig.aws import LocalAws
-from rig.helpers import Helpers, Result
+from rig.helpers import Helpers, Process, Result
 from rig.leftovers import Leftovers
 from rig.look_alikes import node_security_group
 from rig.waiting import eventually
@@ -36,6 +36,22 @@ class Stage:
     def pre_destroy(self, *flags, env=None, **options) -> Result:
         return self.run(*self.command("pre-destroy", *flags, **options), env=env)
 
+    def cleanup(self, *flags, env=None, **options) -> Result:
+        return self.run(*self.command("cleanup", *flags, **options), env=env)
+
+    def start_cleanup(self, *flags, env=None, **options) -> Process:
+        return self.run.start(*self.command("cleanup", *flags, **options), env=env)
+
+    def delete_cluster(self) -> None:
+        self.aws.eks.delete_cluster(name=self.cluster)
+        self.aws.settle()
+
+    def await_more_looks(self, count: int = 3) -> None:
+        """Returns when a running cleanup has listed the VPC's interfaces this many more times."""
+        listings = "ec2:DescribeNetworkInterfaces"
+        wanted = len(self.aws.helper_calls(listings)) + count
+        eventually(lambda: len(self.aws.helper_calls(listings)) >= wanted, f"{count} more looks")
+
     def await_looks(self, count: int) -> None:
         """Returns when a running helper has begun this many looks at the VPC."""
         listings = "ec2:DescribeSecurityGroups"
@@ -56,3 +72,7 @@ def listed(result: Result, section: str) -> dict[str, dict]:
 
 def notes(result: Result) -> str:
     return "\n".join(result.json["notes"])
+
+
+def last_line(result: Result) -> str:
+    return result.stdout.splitlines()[-1]

@@ -1,7 +1,8 @@
-"""What lies beyond the VPC is always named, and deleted only with `--also`."""
+"""What lies beyond the VPC is named, and deleted only with `--also`."""
 
 import json
 import re
+import time
 
 import pytest
 
@@ -10,11 +11,12 @@ from eks.stage import CLUSTER, PATIENCE, notes
 from orphans.clusters import in_own_vpc
 from orphans.scene import CLIENT, KINDS, Scene, also, one_of_each
 from rig.beyond import Beyond, Zone, dns_name, plain_record, present
+from rig.kube import Mode
 from rig.leftovers import cluster_tag
 from rig.marks import thorough
 
 EVERY_KIND = also(*KINDS)
-NEW_LISTINGS = [
+LISTINGS = [
     "ec2:DescribeLaunchTemplates",
     "iam:ListInstanceProfiles",
     "logs:DescribeLogGroups",
@@ -54,11 +56,12 @@ def test_without_also_all_is_named_and_each_kind_needs_its_own_word(stage, aws):
     only_named.add(beyond.lattice_service(stage.vpc))
     before = present(aws)
 
+    assert kinds_in(stage.sweep(yes=False).expect(0).json["left"]) == set(KINDS)
     assert kinds_in(stage.sweep(*EVERY_KIND, yes=False).expect(0).json["delete"]) == set(KINDS)
     assert aws.helper_changes() == []
     report = stage.sweep().expect(0).json
 
-    assert (report["status"], kinds_in(report["left"])) == ("clear", set(KINDS))
+    assert (report["status"], kinds_in(report["left"])) == ("clear", set(KINDS) - {"dns-records"})
     cures = {item["id"]: item.get("cure") for item in report["left"]}
     assert all(re.search("# .*aws ", cures[key]) for key in only_named), cures
     assert gone_since(before, aws) == set()
@@ -129,6 +132,57 @@ def test_a_record_on_a_later_page_goes_with_its_ownership_before_the_load_balanc
     assert done.index("ChangeResourceRecordSets") < done.index("DeleteLoadBalancer")
 
 
+def published(aws, zone, name, stack):
+    return {zone.alias(name, dns_name(aws, stack)), zone.ownership(f"a-{name}")}
+
+
+def test_cleanup_reads_route_53_only_for_dns_records_and_then_once(stage, aws):
+    zones = [Zone.create(aws, f"example{number}.com") for number in range(3)]
+    stage.left.cloud_provider_nlb()
+    stage.cleanup().expect(0)
+    assert aws.helper_calls("route53:*") == []
+
+    records = published(aws, zones[0], "www.example0.com", stage.left.ingress())
+    stage.cleanup(*also("dns-records")).expect(0)
+
+    assert present(aws) & records == set()
+    assert len(aws.helper_calls("route53:ListHostedZones")) == 1
+    read = [call.params["HostedZoneId"] for call in aws.helper_calls("route53:ListResource*")]
+    assert [read.count(zone.id) for zone in zones[1:]] == [1, 1]
+
+
+def test_records_go_whose_load_balancer_went_while_the_cluster_lived(live, kube, aws):
+    zone, controller = Zone.create(aws, "example.com"), kube.controller(live.left, Mode.DEAD)
+    by_its_controller = live.left.service("shop/api")
+    records = published(aws, zone, "api.example.com", by_its_controller)
+    records |= published(aws, zone, "www.example.com", controller.ingress("shop/web"))
+    before = present(aws)
+
+    cleanup = live.start_cleanup(*also("dns-records"))
+    live.await_more_looks()
+    kube.delete("Ingress", "shop/web")
+    kube.await_gone("Ingress", "shop/web")
+    live.left.remove(by_its_controller)
+    live.await_more_looks(2)
+    live.delete_cluster()
+    cleanup.wait().expect(0)
+
+    assert gone_since(before, aws) == records
+
+
+def test_a_listing_that_only_names_leftovers_does_not_hold_up_the_destroy(stage, aws):
+    stage.left.ingress()
+    profiles = [Beyond(aws, CLUSTER).instance_profile(role=False) for _ in range(30)]
+    aws.page_size = 1
+    slow_pages = aws.faults.before(lambda _: time.sleep(1), "iam:ListInstanceProfiles")
+
+    result = stage.cleanup().expect(0)
+
+    assert 0 < slow_pages.hits < len(profiles)
+    assert result.json["status"] == "clear"
+    assert stage.surviving(stage.left.doomed) == set()
+
+
 def test_a_record_that_is_repointed_at_the_last_moment_stays(stage, aws):
     stack, zone = stage.left.ingress(), Zone.create(aws, "example.com")
     zone.alias("www.example.com", dns_name(aws, stack))
@@ -189,17 +243,17 @@ def test_killed_after_every_change_it_loses_no_proof(stage, aws, run):
 def test_a_denied_listing_is_a_note_without_also_and_a_failure_with_it(stage, aws):
     one_of_each(stage)
     before = present(aws)
-    for kind, action in zip(KINDS, NEW_LISTINGS, strict=False):
+    for kind, action in zip(KINDS, LISTINGS, strict=False):
         rule = aws.faults.deny(action)
         assert action in stage.sweep(*also(kind)).expect(1).output
         rule.remove()
         stage.left.cloud_provider_nlb()
 
-    for action in NEW_LISTINGS:
+    for action in LISTINGS:
         aws.faults.deny(action)
     result = stage.sweep().expect(0)
 
-    assert all(action in notes(result) for action in NEW_LISTINGS)
+    assert all(action in notes(result) for action in LISTINGS if "route53" not in action)
     assert gone_since(before, aws) == set()
 
 

@@ -1,10 +1,11 @@
-"""Only Kubernetes knows which volumes are meant to go, so pre-destroy writes that on them."""
+"""Only Kubernetes knows which volumes are meant to go, so the hooks write that on them."""
 
 from eks.stage import CLUSTER
 from orphans.scene import also
 from rig.account import inventory
 from rig.beyond import DELETE_MARK, Beyond, present
 from rig.kube import objects
+from rig.waiting import eventually
 
 
 def marks(aws):
@@ -51,3 +52,33 @@ def test_a_stale_mark_that_cannot_be_taken_off_fails_the_run(live, kube, aws):
     aws.faults.deny("ec2:DeleteTags")
 
     assert "ec2:DeleteTags" in live.pre_destroy("--mark-volumes").expect(1).output
+
+
+def test_cleanup_alone_marks_volumes_and_then_deletes_them(live, kube, aws):
+    beyond = Beyond(aws, CLUSTER)
+    scratch, rescued = beyond.volume(), beyond.volume()
+    kube.create(objects.persistent_volume("scratch", scratch))
+    kube.create(objects.persistent_volume("rescued", rescued))
+    kube.create(objects.persistent_volume("retained", beyond.volume(marked=True), "Retain"))
+    before = present(aws)
+
+    cleanup = live.start_cleanup(*also("volumes"))
+    eventually(lambda: marks(aws).keys() == {scratch, rescued}, "the marks")
+    # Terraform deletes a namespace, and with it the only record of this volume's policy.
+    kube.delete("PersistentVolume", "scratch")
+    kube.patch("PersistentVolume", "rescued", {"spec": {"persistentVolumeReclaimPolicy": "Retain"}})
+    eventually(lambda: rescued not in marks(aws), "the mark to be taken off")
+    assert present(aws) == before
+
+    live.delete_cluster()
+    cleanup.wait().expect(0)
+    assert before - present(aws) == {scratch}
+
+
+def test_cleanup_marks_nothing_unasked(live, kube, aws):
+    kube.create(objects.persistent_volume("scratch", Beyond(aws, CLUSTER).volume()))
+
+    live.start_cleanup()
+    kube.await_more_looks()
+
+    assert aws.helper_changes() == []

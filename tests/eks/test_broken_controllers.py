@@ -4,15 +4,13 @@ from eks.killing import run_until_killed
 from eks.stage import listed
 from rig.account import inventory
 from rig.kube import Mode, objects
-from rig.kube.controller import IRSA_ERROR
+from rig.kube.controller import CONTROLLER_DEPLOYMENT, IRSA_ERROR
 from rig.waiting import eventually
-
-DEPLOYMENT = "kube-system/aws-load-balancer-controller"
 
 
 def test_a_dead_controller_is_shown_and_aws_is_cleaned_directly(live, kube, aws):
     before = inventory(aws, live.vpc)
-    kube.deployment(DEPLOYMENT, ready=0, desired=2)
+    kube.deployment(CONTROLLER_DEPLOYMENT, ready=0, desired=2)
     controller = kube.controller(live.left, Mode.DEAD)
     controller.ingress("shop/web")
     controller.classic_service("blog/admin")
@@ -29,7 +27,7 @@ def test_a_dead_controller_is_shown_and_aws_is_cleaned_directly(live, kube, aws)
 
 
 def test_a_denied_controller_is_shown_with_its_last_warning(live, kube):
-    kube.deployment(DEPLOYMENT, ready=2, desired=2)
+    kube.deployment(CONTROLLER_DEPLOYMENT, ready=2, desired=2)
     stack = kube.controller(live.left, Mode.DENIED).ingress("shop/web")
     ingress = kube.get("Ingress", "shop/web")
     kube.create(objects.event(ingress, "FailedBuildModel", "an older warning", age=600))

@@ -3,11 +3,10 @@
 import json
 import math
 
-import pytest
-
 from eks.stage import CLUSTER, PATIENCE, listed
 from rig.account import inventory
 from rig.aws import ACCOUNT_ID, REGION
+from rig.beyond import KEEP
 from rig.leftovers import Leftovers, cluster_tag, gone_instance
 from rig.waiting import eventually
 
@@ -25,14 +24,6 @@ def cluster_with_leftovers(stage, name, live):
     left.ingress()
     left.karpenter_instance()
     return left.doomed
-
-
-def await_more_looks(aws, count=3):
-    def looks():
-        return len(aws.helper_calls("ec2:DescribeNetworkInterfaces"))
-
-    wanted = looks() + count
-    eventually(lambda: looks() >= wanted, f"{count} more looks")
 
 
 def test_it_frees_leaked_interfaces_at_once_and_sweeps_every_dead_cluster_at_the_end(
@@ -58,7 +49,7 @@ def test_it_frees_leaked_interfaces_at_once_and_sweeps_every_dead_cluster_at_the
     process = run.start(*cleanup(stage, "--yes", "--json"))
     eventually(lambda: not stage.surviving(leaked), "the leaked interfaces to go")
     aws.eks.delete_cluster(name=CLUSTER)
-    await_more_looks(aws)
+    stage.await_more_looks()
 
     assert {call.params.get("NetworkInterfaceId") for call in aws.helper_changes()} == leaked
 
@@ -81,20 +72,9 @@ def test_a_cluster_that_stays_loses_nothing(stage, aws, run):
     result = run(*cleanup(stage, "--yes", timeout="4s")).expect(3)
 
     assert listed(plan, "delete").keys() >= stage.left.doomed, "as if the cluster were gone"
-    for cause in (CLUSTER, "-target", "-parallelism", "refers to"):
-        assert cause in result.output
+    assert CLUSTER in result.stdout
     assert aws.helper_changes() == []
     assert inventory(aws) == before
-
-
-@pytest.mark.thorough
-def test_after_five_minutes_it_says_that_nothing_is_deleting_the_cluster(stage, run):
-    stage.start_cluster()
-
-    process = run.start(*cleanup(stage, "--yes", timeout="20m"))
-    process.wait_for("-parallelism", timeout=360)
-
-    assert process.running
 
 
 def test_in_a_shared_vpc_it_waits_for_and_sweeps_only_the_named_clusters(stage, aws, run):
@@ -106,7 +86,7 @@ def test_in_a_shared_vpc_it_waits_for_and_sweeps_only_the_named_clusters(stage, 
     others.add(aws.seed.cni_eni(stage.subnet, gone_instance(), cluster="staging"))
 
     process = run.start(*cleanup(stage, "--yes", "--cluster-name", CLUSTER))
-    await_more_looks(aws, 2)
+    stage.await_more_looks(2)
     aws.eks.delete_cluster(name=CLUSTER)
     process.wait().expect(0)
 
@@ -124,7 +104,7 @@ def test_a_cluster_outside_eks_is_named_and_left(stage, aws, run):
     kops |= Leftovers(aws, "kops-ingress", stage.vpc, stage.subnets).ingress().ids
 
     process = run.start(*cleanup(stage, "--yes", "--json"))
-    await_more_looks(aws, 2)
+    stage.await_more_looks(2)
     aws.eks.delete_cluster(name=CLUSTER)
     result = process.wait().expect(0)
 
@@ -163,6 +143,20 @@ def test_thirty_load_balancers_fit_in_fifty_lines(stage, run):
     assert [name for name in names if name not in result.output] == []
     assert "arn:" not in result.stderr
     assert stage.surviving(stage.left.doomed) == set()
+
+
+def test_left_alone_names_what_will_block_and_not_terraforms_own_network(stage, aws, run):
+    aws.seed.nat_gateway(stage.subnet)
+    aws.seed.endpoint(stage.vpc, stage.subnets)
+    terraforms = {*aws.eni_ids(stage.vpc), stage.node_security_group}
+    kept = stage.left.cloud_provider_nlb("blog/kept", tags=KEEP)
+    stage.left.cni_eni()
+
+    result = run(*cleanup(stage, "--yes")).expect(0)
+
+    _, _, left_alone = result.stdout.partition("Left alone")
+    assert kept.name in left_alone
+    assert [each for each in terraforms if each in left_alone] == []
 
 
 def check(run, env=None, **keys):

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from eks.stage import CLUSTER, ONE_LOOK, Stage, listed, notes
+from eks.stage import CLUSTER, ONE_LOOK, Stage, last_line, listed, notes
 from rig import tools
 from rig.account import inventory
 from rig.kube import Mode, crds, objects
@@ -255,12 +255,15 @@ def test_custom_resources_of_older_releases_are_found(live, kube):
     assert {request.name for request in deletions(kube)} == {"default", "default/edge"}
 
 
-def test_a_stuck_finalizer_does_not_matter_once_aws_is_clear(live, kube):
+def test_a_stuck_finalizer_is_not_waited_for_and_is_no_all_clear(live, kube):
     kube.create(objects.service("shop/api", finalizers=["service.k8s.aws/resources"]))
 
     result = live.pre_destroy("--grace", "1h").expect(0)
+    text = live.pre_destroy("--grace", "1h", json=False).expect(0)
 
-    assert result.json["status"] == "clear"
+    assert result.json["status"] == "handed-over"
+    assert last_line(text).startswith("Not clear")
+    assert "shop/api" in text.stdout
     assert "deletionTimestamp" in kube.get("Service", "shop/api")["metadata"]
 
 

@@ -1,5 +1,7 @@
 """Objects that a GitOps tool creates again."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from eks.stage import notes
@@ -11,16 +13,22 @@ POLICY = "unmoor-teardown"
 UNDO = f"kubectl delete validatingadmissionpolicybinding,validatingadmissionpolicy {POLICY}"
 
 
-def pre_destroy_until(live, condition, *flags):
-    """Holds the hook with a lingering interface, so that it outlasts the re-creation."""
-    lingering = live.aws.seed.eni(
+def hold_up(live):
+    """An interface that pre-destroy waits for, so that it outlasts the re-creation."""
+    return live.aws.seed.eni(
         live.subnet, "ELB gone", requester="amazon-elb", requester_managed=True, attached=True
     )
+
+
+@contextmanager
+def held_pre_destroy(live, condition, *flags):
+    lingering = hold_up(live)
     hook = live.run.start(*live.command("pre-destroy", *flags))
     hook.wait_for("came back")
     eventually(condition, "the tool to react")
+    yield hook
     live.aws.seed.release(lingering)
-    return hook.wait().expect(0)
+    hook.wait().expect(0)
 
 
 @pytest.mark.parametrize(
@@ -32,15 +40,16 @@ def test_whoever_re_creates_an_object_is_named_and_stopped(live, kube, tool, nam
     gitops = kube.gitops(tool)
     gitops.manage("Ingress", "shop/web")
 
-    result = pre_destroy_until(live, lambda: gitops.denied)
+    with held_pre_destroy(live, lambda: gitops.denied) as hook:
+        kube.await_gone("Ingress", "shop/web")
 
+    result = hook.wait()
     assert named in notes(result)
     assert "storefront" in notes(result)
-    assert kube.ids("Ingress") == set()
     assert live.surviving(live.left.doomed) == set()
 
 
-def test_the_stop_covers_only_what_makes_aws_resources_and_can_be_undone(live, kube, run):
+def test_the_stop_covers_only_what_makes_aws_resources_and_ends_with_the_run(live, kube):
     kube.create(objects.service("shop/api"))
     gitops = kube.gitops()
     gitops.manage("Service", "shop/api")
@@ -51,13 +60,26 @@ def test_the_stop_covers_only_what_makes_aws_resources_and_can_be_undone(live, k
         objects.node_pool("default"),
     ]
 
-    result = pre_destroy_until(live, lambda: gitops.denied)
+    with held_pre_destroy(live, lambda: gitops.denied):
+        assert [manifest["kind"] for manifest in stopped if kube.accepts(manifest)] == []
+        assert kube.accepts(objects.service("blog/internal", type="ClusterIP"))
+        assert kube.accepts(objects.claim("blog/data"))
 
-    assert [manifest["kind"] for manifest in stopped if kube.accepts(manifest)] == []
-    assert kube.accepts(objects.service("blog/internal", type="ClusterIP"))
-    assert kube.accepts(objects.claim("blog/data"))
-    assert UNDO in notes(result)
+    assert kube.ids("ValidatingAdmissionPolicy") == set()
+    assert kube.ids("ValidatingAdmissionPolicyBinding") == set()
+    eventually(lambda: kube.get("Service", "shop/api"), "the Service to come back")
 
+
+def test_the_stop_of_a_killed_run_is_undone_by_its_printed_command(live, kube, run):
+    kube.create(objects.service("shop/api"))
+    gitops = kube.gitops()
+    gitops.manage("Service", "shop/api")
+    hold_up(live)
+
+    hook = run.start(*live.command("pre-destroy"))
+    hook.wait_for(UNDO)
+    eventually(lambda: gitops.denied, "the tool to be stopped")
+    hook.kill()
     run(*UNDO.split(), env={"KUBECONFIG": str(kube.admin_kubeconfig)}).expect(0)
 
     eventually(lambda: kube.get("Service", "shop/api"), "the Service to come back")
@@ -70,13 +92,12 @@ def test_the_stop_covers_a_change_of_type_and_lets_finalizers_go(live, kube):
     gitops = kube.gitops()
     gitops.manage("Service", "shop/api")
 
-    pre_destroy_until(live, lambda: gitops.denied)
-
-    with pytest.raises(ApiError, match=POLICY):
-        kube.patch("Service", "blog/internal", {"spec": {"type": "LoadBalancer"}})
-    assert kube.patch("Service", "blog/internal", {"spec": {"type": "NodePort"}})
-    assert kube.patch("Service", "blog/slow", {"metadata": {"finalizers": None}})
-    assert kube.get("Service", "blog/slow") is None
+    with held_pre_destroy(live, lambda: gitops.denied):
+        with pytest.raises(ApiError, match=POLICY):
+            kube.patch("Service", "blog/internal", {"spec": {"type": "LoadBalancer"}})
+        assert kube.patch("Service", "blog/internal", {"spec": {"type": "NodePort"}})
+        assert kube.patch("Service", "blog/slow", {"metadata": {"finalizers": None}})
+        assert kube.get("Service", "blog/slow") is None
 
 
 def test_a_tool_that_cannot_be_stopped_does_not_block_the_destroy(live, kube):
@@ -86,7 +107,7 @@ def test_a_tool_that_cannot_be_stopped_does_not_block_the_destroy(live, kube):
     gitops = kube.gitops()
     gitops.manage("Service", "shop/api")
 
-    result = pre_destroy_until(live, lambda: gitops.recreated >= 2, "--grace", "1s")
+    with held_pre_destroy(live, lambda: gitops.recreated >= 2, "--grace", "1s") as hook:
+        hook.wait_for("cannot be stopped")
 
-    assert "Argo CD" in notes(result)
-    assert "cannot be stopped" in notes(result)
+    assert "Argo CD" in notes(hook.wait())

@@ -19,12 +19,12 @@ def test_a_living_cluster_is_refused(stage, aws, status):
     assert aws.helper_changes() == []
 
 
-def test_the_refusal_explains_both_causes_and_the_way_out(stage):
+def test_the_refusal_names_the_cluster_and_the_way_out(stage):
     stage.start_cluster()
 
     result = stage.sweep(json=False).expect(1)
 
-    for advice in (CLUSTER, "subnet_ids", "enabled", "UNMOOR_SKIP=1"):
+    for advice in (CLUSTER, "delete the cluster first", "`unmoor cleanup`"):
         assert advice in result.stdout
 
 

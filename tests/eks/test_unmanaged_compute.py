@@ -9,7 +9,7 @@ from eks.stage import CLUSTER, PATIENCE, listed
 
 @pytest.fixture
 def pre_destroy(live, aws, run):
-    for name in ("main", "main-2"):
+    for name in ("main", "by-hand"):
         aws.seed.node_group(CLUSTER, name, live.subnets)
     for name in ("apps", "batch", "jobs"):
         aws.seed.fargate_profile(CLUSTER, name, live.subnets)
@@ -33,7 +33,7 @@ def test_they_are_named_and_left_without_the_flag(pre_destroy, aws):
 
     left = listed(result.expect(0), "left").values()
     compute = {item["id"] for item in left if item["kind"] in ("node-group", "fargate-profile")}
-    assert compute == {"main-2", "batch"}
+    assert compute == {"by-hand", "batch"}
     assert aws.helper_changes() == []
 
 
@@ -49,6 +49,25 @@ def test_the_flag_deletes_them_and_waits_until_they_are_gone(pre_destroy, aws):
     assert remaining(aws) == {"main", "apps"}
 
 
+def test_a_name_prefix_covers_the_names_that_terraform_makes_from_it(pre_destroy, live, aws):
+    generated = "spot-20260101000000000000000001"
+    aws.seed.node_group(CLUSTER, generated, live.subnets)
+
+    pre_destroy(managed_node_groups=["main", "spot-"], delete_unmanaged=True).expect(0)
+
+    assert remaining(aws) == {"main", generated, "apps", "batch", "jobs"}
+
+
+@pytest.mark.parametrize("read", ["eks:DescribeNodegroup", "eks:DescribeFargateProfile"])
+def test_nothing_goes_whose_tags_could_not_be_read(pre_destroy, aws, read):
+    aws.faults.deny(read)
+
+    result = pre_destroy(managed_node_groups=[], managed_fargate_profiles=[], delete_unmanaged=True)
+
+    assert read in result.expect(1).output
+    assert aws.helper_changes() == []
+
+
 def test_an_empty_list_means_none_and_a_missing_one_means_unchecked(pre_destroy, aws):
     pre_destroy(
         managed_node_groups=[], managed_fargate_profiles=None, delete_unmanaged=True
@@ -58,7 +77,7 @@ def test_an_empty_list_means_none_and_a_missing_one_means_unchecked(pre_destroy,
 
 
 def test_a_kept_node_group_stays(pre_destroy, aws):
-    group = aws.eks.describe_nodegroup(clusterName=CLUSTER, nodegroupName="main-2")["nodegroup"]
+    group = aws.eks.describe_nodegroup(clusterName=CLUSTER, nodegroupName="by-hand")["nodegroup"]
     kept = ["main", group["nodegroupArn"]]
 
     pre_destroy(managed_node_groups=[], delete_unmanaged=True, keep=kept).expect(0)

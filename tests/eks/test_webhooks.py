@@ -5,23 +5,11 @@ import re
 
 from eks.stage import notes
 from rig.kube import Mode, objects, webhooks
-from rig.kube.webhooks import CONFIGURATION, INGRESSES, MUTATING, VALIDATING
+from rig.kube.webhooks import CONFIGURATION, INGRESSES, VALIDATING, configurations
 from rig.waiting import eventually
 
 STRIP = ["--grace", "0s", "--strip-finalizers"]
 RECORD = "unmoor/set-aside"
-
-
-def configurations(kube):
-    """All that a user would see of them, less the API server's bookkeeping."""
-    return {
-        (kind, found["metadata"]["name"]): (
-            found["webhooks"],
-            found["metadata"].get("annotations") or {},
-        )
-        for kind in (MUTATING, VALIDATING)
-        for found in kube.list(kind)
-    }
 
 
 def policies(kube):

@@ -188,8 +188,8 @@ def test_the_printed_role_passes_and_a_missing_rule_is_named(policy, doctor, ser
             for verb in ("list", "patch", "delete")
         ),
         *(
-            f"Kubernetes: {verb} {kind}webhookconfigurations.admissionregistration.k8s.io"
-            for verb in ("list", "patch")
+            f"Kubernetes: {verb} {kind}webhookconfigurations.admissionregistration.k8s.io{name}"
+            for verb, name in (("list", ""), ("patch", " aws-load-balancer-webhook"))
             for kind in ("mutating", "validating")
         ),
     }
@@ -199,6 +199,23 @@ def test_the_printed_role_passes_and_a_missing_rule_is_named(policy, doctor, ser
     flags = "--strip-finalizers", "--mark-volumes"
     served.grant(policy("pre-destroy", "--rbac", *flags))
     doctor(*args, *flags, code=0)
+
+
+def test_cleanups_role_is_checked_rule_by_rule(policy, doctor, served):
+    role = policy("cleanup", "--rbac")
+    args = "cleanup", "--cluster-name", CLUSTER
+    served.grant(role)
+
+    checks = doctor(*args, code=0)
+    assert {"Kubernetes: patch nodeclaims.karpenter.sh", "eks:ListNodegroups"} <= checks.keys()
+    assert [name for name in checks if name.startswith("Kubernetes: delete")] == []
+    assert doctor(*args, "--also", "volumes", code=1).named("failed") == {
+        "Kubernetes: list persistentvolumes"
+    }
+
+    rules = [rule for rule in role["rules"] if "update" not in rule["verbs"]]
+    served.grant({"rules": rules})
+    assert doctor(*args, code=1).named("failed") == {"Kubernetes: update namespaces/finalize"}
 
 
 def test_a_missing_access_entry_is_named(aws, stage, kube, doctor):

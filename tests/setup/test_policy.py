@@ -5,6 +5,7 @@ tested in the same account as its presence, so a call made without its flag show
 """
 
 import contextlib
+import json
 import uuid
 
 import pytest
@@ -98,17 +99,43 @@ def test_sweep(stage, exactly, flags):
     litter(stage, protected=UNPROTECT in flags)
 
     with exactly("sweep", *flags):
+        stage.sweep(*flags, yes=False).expect(0)
         stage.sweep(*flags).expect(0)
 
     assert stage.surviving(stage.left.doomed) == set()
 
 
-@flag_sets([], thorough([UNPROTECT, *EVERY_KIND]))
-def test_cleanup(run, stage, exactly, flags):
+def mark_and_unmark(aws, kube):
+    """One volume that needs the mark, and one that must lose it."""
+    for name, marked in {"Delete": False, "Retain": True}.items():
+        volume = Beyond(aws, CLUSTER).volume(marked)
+        kube.create(objects.persistent_volume(name.lower(), volume, name))
+
+
+def compute(stage, name):
+    stage.aws.seed.node_group(CLUSTER, name, stage.subnets, size=0)
+    stage.aws.seed.fargate_profile(CLUSTER, name, stage.subnets)
+
+
+@flag_sets([], [UNPROTECT, *EVERY_KIND])
+def test_cleanup(aws, run, stage, kube, exactly, flags):
+    stage.start_cluster()
+    kube.serve(CLUSTER)
     litter(stage, protected=UNPROTECT in flags)
+    mark_and_unmark(aws, kube)
+    compute(stage, "main")
+    kube.create_terminating(objects.ingress("shop/web", finalizers=["ingress.k8s.aws/resources"]))
+    command = "unmoor-eks", "cleanup", "--vpc-id", stage.vpc, *flags
 
     with exactly("cleanup", *flags):
-        run("unmoor-eks", "cleanup", "--vpc-id", stage.vpc, "--yes", *flags).expect(0)
+        run(*command).expect(0)
+        cleanup = run.start(*command, "--yes")
+        kube.await_gone("Ingress", "shop/web")
+        kube.await_more_looks(2)
+        aws.eks.delete_nodegroup(clusterName=CLUSTER, nodegroupName="main")
+        aws.eks.delete_fargate_profile(clusterName=CLUSTER, fargateProfileName="main")
+        stage.delete_cluster()
+        cleanup.wait().expect(0)
 
     assert stage.surviving(stage.left.doomed) == set()
 
@@ -132,15 +159,14 @@ def test_pre_destroy(aws, stage, kube, exactly, flags):
     stage.start_cluster()
     kube.serve(CLUSTER)
     litter(stage, protected=UNPROTECT in flags)
-    for name, marked in {"Delete": False, "Retain": True}.items():
-        volume = Beyond(aws, CLUSTER).volume(marked)
-        kube.create(objects.persistent_volume(name.lower(), volume, name))
+    mark_and_unmark(aws, kube)
     kube.create(objects.global_accelerator("shop/anycast", "web"))
-    aws.seed.node_group(CLUSTER, "stray", stage.subnets, size=0)
-    aws.seed.fargate_profile(CLUSTER, "stray", stage.subnets)
+    compute(stage, "stray")
     nothing_managed = ["--managed-node-group", "[]", "--managed-fargate-profile", "[]"]
 
     with exactly("pre-destroy", *flags):
+        as_a_hook = "--request", json.dumps({"hook": "eks-pre-destroy"})
+        stage.pre_destroy(*as_a_hook, env={"UNMOOR_PATIENCE": "1s"}).expect(0)
         stage.pre_destroy(*nothing_managed, *flags).expect(0)
 
     assert stage.surviving(stage.left.doomed) == set()

@@ -20,9 +20,14 @@ class Request:
     group: str
     resource: str
     """Empty for a path such as /version."""
+    subresource: str
     name: str
     path: str
     code: int | None
+
+    @property
+    def rbac_resource(self) -> str:
+        return "/".join(filter(None, [self.resource, self.subresource]))
 
     @property
     def changing(self) -> bool:
@@ -44,6 +49,7 @@ def _request(event: dict) -> Request:
         verb=event["verb"],
         group=target.get("apiGroup", ""),
         resource=target.get("resource", ""),
+        subresource=target.get("subresource", ""),
         name="/".join(filter(None, [target.get("namespace"), target.get("name")])),
         path=event["requestURI"].partition("?")[0],
         code=event.get("responseStatus", {}).get("code"),

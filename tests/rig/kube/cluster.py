@@ -88,6 +88,21 @@ class Kube(Api):
     def changes(self) -> list[audit.Request]:
         return [request for request in self.requests() if request.changing]
 
+    def await_more_looks(self, count: int = 3) -> None:
+        """Returns when a running helper has listed the Ingresses this many more times."""
+
+        def looks() -> int:
+            return sum((r.verb, r.resource) == ("list", "ingresses") for r in self.requests())
+
+        wanted = looks() + count
+        eventually(lambda: looks() >= wanted, f"{count} more looks at the API server")
+
+    def await_gone(self, kind: str, *object_ids: str) -> None:
+        eventually(lambda: self.ids(kind).isdisjoint(object_ids), f"{kind} {object_ids} to go")
+
+    def finalizers(self, kind: str, object_id: str) -> list[str]:
+        return self.get(kind, object_id)["metadata"].get("finalizers", [])
+
     # The cluster's inhabitants
 
     def controller(self, leftovers: Leftovers, mode=Mode.HEALTHY, lag=3, put_back=False):
@@ -115,6 +130,18 @@ class Kube(Api):
         self.create(objects.deployment(object_id, desired))
         status = {"replicas": desired, "readyReplicas": ready, "availableReplicas": ready}
         self.patch("Deployment", object_id, {"status": status}, subresource="status")
+
+    def create_terminating(self, manifest: dict) -> dict:
+        """Creates an object and asks for its deletion, which its finalizers hold up."""
+        created = self.create(manifest)
+        self.delete(manifest["kind"], id_of(manifest))
+        return created
+
+    def stuck_namespace(self, name: str, **messages: str) -> None:
+        """A terminating namespace with these conditions true, as its controller would report."""
+        self.create_terminating(objects.manifest("Namespace", name))
+        status = {"conditions": objects.namespace_conditions(messages)}
+        self.patch("Namespace", name, {"status": status}, subresource="status")
 
     def remove_crds(self) -> None:
         crds.remove(self)

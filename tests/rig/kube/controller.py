@@ -12,6 +12,8 @@ from rig.kube import objects
 from rig.kube.api import Api
 from rig.leftovers import Leftovers, Stack
 
+CONTROLLER_DEPLOYMENT = "kube-system/aws-load-balancer-controller"
+KARPENTER_DEPLOYMENT = "kube-system/karpenter"
 IRSA_ERROR = (
     "WebIdentityErr: failed to retrieve credentials: InvalidIdentityToken: "
     "No OpenIDConnect provider found in your account"

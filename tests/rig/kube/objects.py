@@ -10,6 +10,14 @@ BINDING_FINALIZER = "elbv2.k8s.aws/resources"
 LATTICE_FINALIZER = "gateway.k8s.aws/resources"
 NODE_FINALIZER = "karpenter.sh/termination"
 NODE_CLASS_FINALIZER = "karpenter.k8s.aws/termination"
+METRICS_API = "metrics.k8s.io/v1beta1"
+_NAMESPACE_CONDITIONS = (
+    "NamespaceDeletionDiscoveryFailure",
+    "NamespaceDeletionGroupVersionParsingFailure",
+    "NamespaceDeletionContentFailure",
+    "NamespaceContentRemaining",
+    "NamespaceFinalizersRemaining",
+)
 
 
 def manifest(kind, object_id, finalizers=(), labels=None, annotations=None, owner=None, **fields):
@@ -141,6 +149,23 @@ def deployment(object_id, replicas):
     pod = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "a", "image": "a"}]}}
     spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": pod}
     return manifest("Deployment", object_id, labels=labels, spec=spec)
+
+
+def namespace_conditions(messages):
+    """Those that have a message are true."""
+    return [
+        {"type": type, "status": str(type in messages), "message": messages.get(type, "None")}
+        for type in _NAMESPACE_CONDITIONS
+    ]
+
+
+def discovery_failure(*apis):
+    """The namespace controller's message about APIs whose server does not answer."""
+    causes = ", ".join(f"{api}: stale GroupVersion discovery: {api}" for api in apis)
+    return (
+        f"Discovery failed for some groups, {len(apis)} failing: "
+        f"unable to retrieve the complete list of server APIs: {causes}"
+    )
 
 
 def event(about, reason, message, type="Warning", age=0):

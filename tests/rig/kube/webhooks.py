@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rig.certificates import Authority
 from rig.environment import refusing_address
+from rig.kube.api import Api
 from rig.kube.objects import manifest
 
 CONFIGURATION = "aws-load-balancer-webhook"
@@ -21,6 +22,7 @@ _SERVICES = "", "v1", "services"
 INGRESSES = "networking.k8s.io", "v1", "ingresses"
 _BINDINGS = "elbv2.k8s.aws", "v1beta1", "targetgroupbindings"
 _CLASS_PARAMETERS = "elbv2.k8s.aws", "v1beta1", "ingressclassparams"
+_NODE_CLAIMS = "karpenter.sh", "v1", "nodeclaims"
 _ACCELERATORS = "aga.k8s.aws", "v1beta1", "globalaccelerators"
 
 
@@ -61,6 +63,25 @@ def of_a_dead_controller() -> list[dict]:
         manifest(MUTATING, CONFIGURATION, labels=labels, webhooks=mutating),
         manifest(VALIDATING, CONFIGURATION, labels=labels, webhooks=validating),
     ]
+
+
+def of_a_dead_karpenter() -> dict:
+    """Releases before 1.1 validate their objects with a webhook."""
+    name = "validation.webhook.karpenter.sh"
+    labels = {"app.kubernetes.io/name": "karpenter"}
+    return manifest(VALIDATING, name, labels=labels, webhooks=[webhook(name, _NODE_CLAIMS)])
+
+
+def configurations(api: Api) -> dict:
+    """All that a user would see of them, less the API server's bookkeeping."""
+    return {
+        (kind, found["metadata"]["name"]): (
+            found["webhooks"],
+            found["metadata"].get("annotations") or {},
+        )
+        for kind in (MUTATING, VALIDATING)
+        for found in api.list(kind)
+    }
 
 
 @contextmanager
