@@ -1,170 +1,172 @@
-"""Runs the wirings and commands of the README, docs/cleanup.md and docs/teardown.md."""
+"""Runs the wirings and commands of the README, docs/cleanup.md and docs/pre-destroy.md."""
 
-import re
 from pathlib import Path
 
 import pytest
 
 from eks.stage import CLUSTER
-from modules.support import diagnostics, hook_output, leak_on_nodes, planned, rewrite
+from modules.support import destroyed_before, hook_output, leak_on_nodes, planned, rewrite
 from rig import tools
+from rig.beyond import Zone, dns_name
 from rig.leftovers import Leftovers
 from rig.manual import blocks
 
 STAND_INS = Path(__file__).with_name("stand_ins")
-REGISTRY_SOURCE = r'source  = "terraform-aws-modules/(\w+)/aws"\n  version = ".*"'
 PUBLIC_SUBNET = "module.vpc.aws_subnet.public[1]"
-SWEEP = "module.sweep.terraform_data.sweep"
-CLEANUP = "module.cleanup.terraform_data.cleanup"
+
+ONE_BLOCK, SHARED_VPC, WITH_COUNT, WITH_ZONE = blocks("docs/cleanup.md", "hcl")
+(PRE_DESTROY,) = blocks("docs/pre-destroy.md", "hcl")
+
+VPC = f"""
+locals {{ name = "{CLUSTER}" }}
+
+module "vpc" {{
+  source = "./vpc"
+
+  name            = local.name
+  cidr            = "10.0.0.0/16"
+  azs             = ["ap-northeast-2a", "ap-northeast-2c"]
+  private_subnets = ["10.0.0.0/20", "10.0.16.0/20"]
+  public_subnets  = ["10.0.40.0/24", "10.0.48.0/24"]
+}}
+
+output "vpc" {{ value = module.vpc.vpc_id }}
+output "subnets" {{ value = module.vpc.private_subnets }}
+"""
+EKS = """
+module "eks" {
+  source = "./eks"
+
+  name       = local.name
+  vpc_id     = module.vpc.vpc_id
+  subnet_ids = module.vpc.private_subnets
+}
+
+output "node_security_group" { value = module.eks.node_security_group_id }
+"""
 
 
-def older_wiring():
-    (wiring,) = blocks("docs/teardown.md", "hcl")
-    return wiring
-
-
-def without(module, wiring):
-    rest, found = re.subn(rf'^module "{module}" {{.*?^}}\n', "", wiring, flags=re.M | re.S)
-    assert found
-    return rest
-
-
-def unwired(wiring):
-    """Steps 2 and 3 of the manual's way to switch."""
-    return without("sweep", wiring).replace("module.sweep.subnet_ids", "module.vpc.private_subnets")
-
-
-def plain_stack():
-    return without("pre_destroy", unwired(older_wiring()))
-
-
-def wired(terraform, wiring):
+def applied(terraform, wiring, **variables):
     """The wiring, with stand-ins for the registry's modules."""
     files = {
         f"{name}/main.tf": (STAND_INS / name / "main.tf").read_text() for name in ("vpc", "eks")
     }
-    files["main.tf"] = re.sub(REGISTRY_SOURCE, r'source = "./\1"', wiring)
-    files["outputs.tf"] = """
-        output "vpc" { value = module.vpc.vpc_id }
-        output "subnets" { value = module.vpc.private_subnets }
-        output "node_security_group" { value = module.eks.node_security_group_id }
-    """
-    stack = terraform(files, init=False)
+    stack = terraform(files | {"main.tf": wiring}, init=False)
     (stack.dir / "unmoor").symlink_to(tools.ROOT)
     stack.init()
-    stack.apply()
+    stack.apply(**variables)
     return stack
 
 
 def littered(aws, stack):
-    left = Leftovers(aws, CLUSTER, **stack.outputs())
+    """With leftovers that hold the subnets and each of the nodes' security groups."""
+    outputs = stack.outputs()
+    left = Leftovers(aws, CLUSTER, *map(outputs.get, ("vpc", "subnets", "node_security_group")))
     left.branch_eni()
+    left.ingress("blog/web")
+    left.doomed |= leak_on_nodes(aws, CLUSTER)
     return left
 
 
 def test_the_readmes_block_is_the_one_that_is_run_here():
-    def words(block):
-        return re.sub(r"#.*", "", block).split()
-
-    (block,) = blocks("README.md", "hcl")
-    assert words(block) == words(blocks("docs/cleanup.md", "hcl")[0])
+    assert blocks("README.md", "hcl") == [ONE_BLOCK]
 
 
-def test_the_older_wiring_destroys_a_littered_stack_in_one_run(terraform, aws, kube):
-    kube.serve(CLUSTER)
-    stack = wired(terraform, older_wiring())
+def test_the_block_lets_the_network_change_and_finishes_a_targeted_destroy(terraform, aws):
+    stack = applied(terraform, VPC + EKS + ONE_BLOCK)
     left = littered(aws, stack)
-    kube.controller(left).ingress("shop/web")
 
-    stack.destroy()
-
-    assert kube.ids("Ingress") == set()
-    assert not aws.exists(left.vpc)
-
-
-def test_the_older_wiring_cannot_resize_a_subnet_until_it_is_switched(terraform, aws, kube):
-    kube.serve(CLUSTER)
-    stack = wired(terraform, older_wiring())
-    main = stack.dir / "main.tf"
-    left = littered(aws, stack)
-    kube.controller(left).ingress("shop/web")
-
-    rewrite(main, "10.0.48.0/24", "10.0.48.0/23")
-    assert "InvalidSubnet.Conflict" in stack.apply(check=False).expect(1).stderr
-    rewrite(main, "10.0.48.0/23", "10.0.48.0/24")
-
-    block = blocks("docs/cleanup.md", "hcl")[0]
-    main.write_text(unwired(main.read_text()) + block)
-    stack.init()
-    assert planned(stack.apply("-json")) == {
-        SWEEP: "delete",
-        CLEANUP: "create",
-        "module.cleanup.terraform_data.helper_sees_the_vpc": "create",
-    }
-    assert aws.helper_calls("eks:*") == [], "no hook fired"
-
-    rewrite(main, "10.0.48.0/24", "10.0.48.0/23")
-    rewrite(main, "  cidr ", '  vpc_tags = { team = "shop" }\n  cidr ')
+    rewrite(stack.dir / "main.tf", "10.0.48.0/24", "10.0.48.0/23")
+    rewrite(stack.dir / "main.tf", "  cidr ", '  vpc_tags = { team = "shop" }\n  cidr ')
     changes = planned(stack.apply("-json"))
     assert changes[PUBLIC_SUBNET] == "replace"
     assert changes["module.vpc.aws_vpc.this"] == "update"
     assert [address for address in changes if address.startswith("module.cleanup")] == []
 
-    leak_on_nodes(aws, CLUSTER)
-    stack.destroy()
-    assert kube.ids("Ingress") == set()
-    assert not aws.exists(left.vpc)
-
-
-@pytest.mark.thorough
-def test_the_older_wiring_never_sweeps_when_a_leak_holds_a_node_groups_own_group(terraform, aws):
-    stack = wired(terraform, without("pre_destroy", older_wiring()))
-    leak_on_nodes(aws, CLUSTER)
-
-    failed = stack.destroy(check=False).expect(1)
-
-    (error,) = diagnostics(failed, "Error")
-    assert "DependencyViolation" in error
-    assert hook_output(failed, "sweep") == ""
-    assert aws.eks.list_clusters()["clusters"] == [CLUSTER]
-
-
-@pytest.mark.thorough
-def test_a_targeted_destroy_of_a_part_of_the_cluster_fires_pre_destroy(terraform, aws, kube):
-    one_block, _, pre_destroy = blocks("docs/cleanup.md", "hcl")
-    kube.serve(CLUSTER)
-    stack = wired(terraform, plain_stack() + one_block + pre_destroy)
-    left = littered(aws, stack)
-    kube.controller(left).ingress("shop/web")
-
-    targeted = stack.destroy("-target=module.eks.aws_eks_node_group.apps")
-
-    assert kube.ids("Ingress") == set()
-    assert hook_output(targeted, "cleanup") == ""
-    stack.destroy()
+    (recipe,) = blocks("docs/cleanup.md", "sh", "terraform destroy")
+    targeted, whole = (line.split()[2:] for line in recipe.splitlines())
+    stack.destroy(*targeted)
+    assert set(filter(aws.exists, left.doomed | {left.vpc})) == {left.vpc}
+    stack.destroy(*whole)
     assert not aws.exists(left.vpc)
 
 
 def test_the_block_for_a_shared_vpc_does_not_wait_for_the_neighbour(terraform, aws):
     network = aws.seed.network()
     aws.seed.cluster("staging", network.subnets)
-    ours, theirs = (Leftovers(aws, n, network.vpc, network.subnets) for n in (CLUSTER, "staging"))
-    ours.ingress()
-    theirs.ingress()
-    inputs = f'variable "vpc_id" {{}}\nlocals {{ name = "{CLUSTER}" }}\n'
-    stack = terraform(inputs + blocks("docs/cleanup.md", "hcl")[1], init=False)
-    (stack.dir / "unmoor").symlink_to(tools.ROOT)
-    stack.init()
-    stack.apply(vpc_id=network.vpc)
+    theirs = Leftovers(aws, "staging", network.vpc, network.subnets).ingress().ids
+    inputs = f"""
+        locals {{ name = "{CLUSTER}" }}
+        variable "vpc_id" {{}}
+        variable "subnets" {{ type = list(string) }}
+        output "vpc" {{ value = var.vpc_id }}
+        output "subnets" {{ value = var.subnets }}
+    """
+    eks = EKS.replace("module.vpc.vpc_id", "var.vpc_id")
+    eks = eks.replace("module.vpc.private_subnets", "var.subnets")
+    stack = applied(
+        terraform, inputs + eks + SHARED_VPC, vpc_id=network.vpc, subnets=list(network.subnets)
+    )
+    ours = littered(aws, stack).doomed
 
     stack.destroy()
 
-    assert set(filter(aws.exists, ours.doomed | theirs.doomed)) == theirs.doomed
+    assert set(filter(aws.exists, ours | theirs)) == theirs
+
+
+@pytest.mark.thorough
+def test_the_block_with_count_cleans_up_in_the_apply_that_removes_the_cluster(terraform, aws):
+    eks = EKS.replace('"./eks"', '"./eks"\n  count = var.create_cluster ? 1 : 0')
+    eks = eks.replace(
+        "module.eks.node_security_group_id", "one(module.eks[*].node_security_group_id)"
+    )
+    switch = 'variable "create_cluster" { type = bool }\n'
+    stack = applied(terraform, switch + VPC + eks + WITH_COUNT, create_cluster=True)
+    left = littered(aws, stack)
+
+    stack.apply(create_cluster=False)
+
+    assert set(filter(aws.exists, left.doomed | {left.vpc})) == {left.vpc}
+
+
+@pytest.mark.thorough
+def test_a_certificate_and_a_zone_in_the_network_go_after_the_sweep(terraform, aws):
+    domain = """
+        resource "aws_route53_zone" "shop" { name = "example.com" }
+        resource "aws_acm_certificate" "shop" {
+          domain_name       = "example.com"
+          validation_method = "DNS"
+        }
+        output "zone" { value = aws_route53_zone.shop.zone_id }
+    """
+    stack = applied(terraform, VPC + EKS + domain + WITH_ZONE)
+    zone = Zone(aws, stack.outputs()["zone"])
+    zone.alias("www.example.com", dns_name(aws, littered(aws, stack).ingress()))
+    zone.ownership("a-www.example.com")
+
+    result = stack.destroy()
+
+    assert destroyed_before(result, "module.cleanup.terraform_data.cleanup", "aws_acm_certificate")
+    assert aws.client("route53").list_hosted_zones()["HostedZones"] == []
+
+
+@pytest.mark.thorough
+def test_pre_destroy_removes_a_node_group_that_terraform_does_not_know(terraform, aws, kube):
+    kube.serve(CLUSTER)
+    stack = applied(terraform, VPC + EKS + ONE_BLOCK + PRE_DESTROY)
+    left = littered(aws, stack)
+    kube.controller(left).ingress("shop/web")
+    aws.seed.node_group(CLUSTER, "by-hand", left.subnets)
+
+    result = stack.destroy()
+
+    assert "by-hand" in hook_output(result, "pre_destroy")
+    assert kube.ids("Ingress") == set()
+    assert not aws.exists(left.vpc)
 
 
 def test_unmoor_plan_knows_the_hook(terraform, run):
-    block = blocks("docs/cleanup.md", "hcl")[0].replace("{\n", "{\n  count = 1\n", 1)
-    stack = wired(terraform, plain_stack() + block)
+    stack = applied(terraform, VPC + EKS + ONE_BLOCK.replace("{\n", "{\n  count = 1\n", 1))
     main = stack.dir / "main.tf"
 
     def dangers(*args):
@@ -179,12 +181,21 @@ def test_unmoor_plan_knows_the_hook(terraform, run):
     assert dangers() == {"deadlock"}
 
 
-def test_the_commands_recover_a_failed_destroy(stage, kube, run):
-    stage.left.ingress()
-    variables = {"CLUSTER": CLUSTER, "VPC": stage.vpc, "KUBECONFIG": str(kube.admin_kubeconfig)}
+@pytest.mark.parametrize("command", blocks("docs/cleanup.md", "sh", "unmoor"), ids=str.strip)
+def test_a_command_of_the_cleanup_page_deletes_only_with_yes(stage, run, command):
+    made = stage.left.ingress().ids
 
-    for commands in (blocks("docs/cleanup.md", "sh"), blocks("docs/teardown.md", "sh")):
-        stage.left.cloud_provider_nlb()
-        for block in commands:
-            run("sh", "-euc", block, env=variables).expect(0)
-        assert stage.surviving(stage.left.doomed) == set()
+    run("sh", "-euc", command, env={"CLUSTER": CLUSTER, "VPC": stage.vpc}).expect(0)
+
+    assert stage.surviving(made) == (set() if "--yes" in command else made)
+
+
+def test_the_commands_of_the_pre_destroy_page_clean_a_live_cluster(live, kube, run):
+    preview, act, undo = blocks("docs/pre-destroy.md", "sh")
+    made = kube.controller(live.left).ingress("shop/web").ids
+    variables = {"CLUSTER": CLUSTER, "VPC": live.vpc, "KUBECONFIG": str(kube.admin_kubeconfig)}
+
+    run("sh", "-euc", preview, env=variables).expect(0)
+    assert live.surviving(made) == made
+    run("sh", "-euc", act + undo, env=variables).expect(0)
+    assert live.surviving(made) == set()

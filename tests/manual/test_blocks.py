@@ -17,8 +17,8 @@ RUN_ELSEWHERE = {
     ("docs/install.md", "sh", "sha256sum"): "tests/release/test_archives.py",
     ("docs/plan.md", "sh", ""): "tests/plan/test_kms.py",
     ("docs/plan.md", "hcl", ""): "tests/plan/test_kms.py",
-    ("docs/teardown.md", "sh", ""): "tests/eks/test_manual.py",
-    ("docs/teardown.md", "hcl", ""): "tests/eks/test_manual.py",
+    ("docs/pre-destroy.md", "sh", ""): "tests/eks/test_manual.py",
+    ("docs/pre-destroy.md", "hcl", ""): "tests/eks/test_manual.py",
     ("docs/terragrunt.md", "hcl", ""): "tests/modules/test_terragrunt.py",
     ("docs/terragrunt.md", "sh", ""): "tests/modules/test_terragrunt.py",
 }
