@@ -80,14 +80,19 @@ def call(source: str, code: str) -> str:
 
 
 def moves(code: str) -> list[str]:
+    """Terraform allows only one move to an address, so a resource's moves must form one chain.
+
+    That of a renamed resource enters the real module under its former name, and the real module's
+    own `moved` block finishes it.
+    """
+    renames = re.findall(r"^moved \{\n  from = (\S+)\n  to   = (\S+)$", code, re.M)
+    former_names = {new: old for old, new in renames}
+    steps = list(renames)
+    for kind, name in re.findall(r'^resource "(\w+)" "(\w+)"', code, re.M):
+        address = f"{kind}.{name}"
+        steps.append((address, f"module.impl.{former_names.get(address, address)}"))
     reason = "# A state written by the module itself keeps this resource.\n"
-    declared = re.findall(r'^resource "(\w+)" "(\w+)"', code, re.M)
-    # The module's own moved blocks take these on to their present names.
-    renamed = re.findall(r"^moved \{\n  from = (\w+)\.(\w+)$", code, re.M)
-    return [
-        f"{reason}moved {{\n  from = {kind}.{name}\n  to   = module.impl.{kind}.{name}\n}}\n"
-        for kind, name in declared + renamed
-    ]
+    return [f"{reason}moved {{\n  from = {old}\n  to   = {new}\n}}\n" for old, new in steps]
 
 
 def outputs(code: str) -> list[str]:

@@ -42,6 +42,11 @@ def from_the_registry(text, hosting):
     return sourced(text, hosting.registry_source, version=VERSION)
 
 
+def as_written_through_the_registry(state):
+    """There, each of unmoor's modules keeps its resources in the module `impl`."""
+    return re.sub(r'("module": "module\.(?!vpc|eks)[^"]+)"', r'\1.module.impl"', state)
+
+
 @pytest.fixture
 def apply_here_and_destroy_there(aws, fetch, tmp_path):
     def scenario(toolchain, here, there=None):
@@ -114,9 +119,14 @@ def test_another_archive_at_the_same_address_fails_init(fetch, hosting, toolchai
 
 
 @pytest.mark.parametrize("toolchain", ALL, ids=str)
-def test_a_released_state_switches_with_no_hook_fired_or_lost(aws, fetch, hosting, toolchain):
+@pytest.mark.parametrize("former_source", ["folder", "registry"])
+def test_a_released_state_upgrades_with_no_hook_fired_or_lost(
+    aws, fetch, hosting, former_source, toolchain
+):
     stack = OldStack(aws, RELEASES[-1])
     files = stack.upgraded()
+    if former_source == "registry":
+        files["terraform.tfstate"] = as_written_through_the_registry(files["terraform.tfstate"])
     tf, _ = fetch(files | {"main.tf": from_the_registry(files["main.tf"], hosting)}, toolchain)
     before = {found["attributes"]["id"] for found in in_state(tf).values()}
 
