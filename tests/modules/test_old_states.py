@@ -1,7 +1,6 @@
 """The changelog's upgrade steps, from the states that earlier releases wrote."""
 
 import json
-import re
 
 import pytest
 
@@ -89,7 +88,7 @@ def test_a_destroy_without_the_apply_runs_the_stored_sweep(aws, opened, release)
 
     refused = tf.destroy(check=False).expect(1)
 
-    assert re.search("error: .*prod", hook_output(refused, "sweep")), refused
+    assert "Refused to sweep cluster prod" in hook_output(refused, "sweep")
     assert in_state(tf).keys() >= {SWEEP, "module.vpc.terraform_data.subnet"}
 
     aws.eks.delete_cluster(name="prod")

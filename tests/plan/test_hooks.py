@@ -98,20 +98,24 @@ def test_a_cleanup_that_would_fire_while_its_cluster_stays(live, main, args):
     assert CLUSTER in danger["why"]
 
 
-def test_a_targeted_destroy_of_the_cluster_fires_cleanup_through_the_node_security_group(live):
-    assert live.guard(stack(), "-destroy", "-target=module.eks", code=0).dangers == []
+@pytest.mark.parametrize("target", ["module.eks", "module.pre_destroy"])
+def test_a_targeted_destroy_that_harms_nothing(live, target):
+    """The first fires cleanup, through the node security group."""
+    report = live.guard(stack(), "-destroy", f"-target={target}")
+
+    assert report.dangers == []
+    assert report.status == "incomplete", "as every targeted plan is"
 
 
 @pytest.mark.parametrize(
     ("main", "args"),
     [
         (stack(pre_destroy=RETIRED), []),
-        (stack(), ["-destroy", "-target=module.pre_destroy"]),
         thorough(stack(), [f"-replace={PRE_DESTROY}"]),
         (stack(pre_destroy=RETIRED, eks=parts.eks('node_groups = ["system"]')), []),
         (stack(pre_destroy=RETIRED, eks=parts.eks('node_groups = ["next"]')), []),
     ],
-    ids=["count-zero", "targeted-destroy", "replace", "one-group-stays", "a-group-is-created"],
+    ids=["count-zero", "replace", "one-group-stays", "a-group-is-created"],
 )
 def test_pre_destroy_may_fire_while_its_cluster_keeps_a_node_group(live, main, args):
     assert live.guard(main, *args, code=0).dangers == []
@@ -214,17 +218,18 @@ def test_a_cluster_that_goes_while_its_hook_stays_gets_the_cleanup_to_run_by_han
     assert values(command, "--also") == ["log-groups", "volumes"]
 
 
-def test_the_cleanup_that_a_rename_prints_does_the_hooks_job(live, aws):
+def test_the_cleanup_that_a_rename_prints_does_the_hooks_job(live):
     report = live.guard(stack(eks=parts.eks(name="next")))
-    (command,) = commands(report, "unmoor cleanup")
-    # In an account of its own, because the other tests need the cluster.
-    network = aws.seed.network()
-    leaked = aws.seed.cni_eni(network.subnets[0], "i-0123456789abcdef0", cluster="prod")
+    subnet = live.attribute("aws_subnet", "private")
+    leaked = live.aws.seed.cni_eni(subnet, "i-0123456789abcdef0", cluster="prod")
+    for group in ("system", "apps"):
+        live.aws.eks.delete_nodegroup(clusterName="prod", nodegroupName=group)
+    live.aws.settle()
+    live.aws.eks.delete_cluster(name="prod")
 
-    there = command.replace(live.attribute("aws_vpc", "this"), network.vpc)
-    live.project.shell([there], env={"AWS_ENDPOINT_URL": aws.url}).expect(0)
+    live.project.shell(commands(report, "unmoor cleanup")).expect(0)
 
-    assert not aws.exists(leaked)
+    assert not live.aws.exists(leaked)
 
 
 def test_a_cluster_that_is_replaced_under_its_name_gets_pre_destroy_to_run_by_hand(live):
