@@ -32,6 +32,9 @@ pub fn no_proof(why: &NoProof) -> String {
             titles(staying)
         ),
         NoProof::AddonsStay => "its node groups are gone, but CoreDNS and its other add-ons stay".into(),
+        NoProof::OtherCompute => {
+            "its node groups are gone, but Auto Mode or self-managed nodes can serve without them".into()
+        }
         NoProof::Unread(gap) => format!("{} is denied (see `unmoor policy pre-destroy`)", reasons::gap(gap)),
         NoProof::OutOfTime(timeout) => format!("its compute has not gone within {}", duration::show(*timeout)),
     }

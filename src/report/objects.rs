@@ -18,6 +18,7 @@ use unmoor_core::decisions::{
 use unmoor_core::model::{
     balancing::short_name,
     eks::{Interior, Obstacle, Unusable},
+    fact::Gap,
     kube::{FENCE, Object, ObjectKind},
 };
 
@@ -27,6 +28,7 @@ const REMOVE_FENCE: &str = "kubectl delete validatingadmissionpolicybinding,vali
 
 pub fn unusable(Unusable { error, cause }: &Unusable) -> String {
     let cause = match cause {
+        Obstacle::Known(hint) => return format!("{error}; {hint}"),
         Obstacle::UnknownCaller(caller) => {
             format!("{caller} has no access entry in the cluster (or no line in aws-auth)")
         }
@@ -107,16 +109,15 @@ pub fn access_ended(cluster: &str, error: &Error) -> String {
     )
 }
 
-pub fn denied_kinds(interior: &Interior) -> Vec<String> {
-    let denied = interior.unlisted_kinds().filter(|(_, gap)| gap.is_denial());
-    let note = |(kind, gap): (ObjectKind, _)| {
-        format!(
-            "{} objects were not checked: \"{}\" is denied; see `unmoor policy --rbac`.",
-            kind.name(),
-            reasons::gap(gap)
-        )
+pub fn unlisted_kinds(interior: &Interior) -> Vec<String> {
+    let note = |(kind, gap): (ObjectKind, &Gap)| {
+        let why = match gap {
+            Gap::Denied(permission) => format!("\"{permission}\" is denied; see `unmoor policy --rbac`"),
+            _ => reasons::gap(gap),
+        };
+        format!("{} objects were not checked: {why}.", kind.name())
     };
-    denied.map(note).collect()
+    interior.unlisted_kinds().map(note).collect()
 }
 
 pub fn cannot_finish(cluster: &str, error: &Error) -> String {
@@ -141,7 +142,12 @@ pub fn released(Release { object, cause, left }: &Release) -> String {
 }
 
 pub fn cannot_release(object: &Object, error: &Error) -> String {
-    format!("{} cannot be released: {error}", object.title())
+    let mut note = format!("{} cannot be released: {error}", object.title());
+    // A webhook that answers cannot be set aside, and the controller's refuses any change once the class has gone.
+    if error.message.contains("invalid ingress class") {
+        note += ". Create its IngressClass again, or uninstall the controller";
+    }
+    note
 }
 
 pub fn notice(notice: &Notice, shell: &Shell) -> String {

@@ -9,7 +9,7 @@ use unmoor_core::decisions::{
     objects::TEARDOWN_KINDS,
     pre_destroy::{
         Managed,
-        dismantling::{Dismantling, Evidence, NoProof},
+        dismantling::{Dismantling, Evidence, NoProof, has_other_compute},
     },
 };
 use unmoor_core::model::{
@@ -18,7 +18,10 @@ use unmoor_core::model::{
 };
 
 use crate::commands::look::{self, Reader, incomplete};
-use crate::gateways::{aws::Aws, kube::Access};
+use crate::gateways::{
+    aws::{Aws, Filter},
+    kube::Access,
+};
 use crate::report::dismantling as words;
 use crate::runtime::progress::Progress;
 
@@ -76,10 +79,18 @@ impl Proof<'_> {
         };
         waiter.until_clear(look).await?;
         Ok(match evidence {
+            Evidence::Proved if self.has_other_compute().await? => Err(NoProof::OtherCompute),
             Evidence::Proved => Ok(dismantling),
             Evidence::Lacking(why) => Err(why),
             Evidence::Pending(_) => Err(NoProof::OutOfTime(waiter.timeout())),
         })
+    }
+
+    /// The cluster is read again, since the apply that took its node groups may have switched Auto Mode on.
+    async fn has_other_compute(&self) -> Result<bool> {
+        let in_vpc = Filter::new("vpc-id", &self.cluster.vpc_id);
+        let (cluster, instances) = try_join!(self.aws.cluster(&self.cluster.name), self.aws.instances(in_vpc))?;
+        Ok(cluster.is_some_and(|cluster| has_other_compute(&cluster, &instances)))
     }
 
     async fn read_eks(&self) -> Result<Interior> {

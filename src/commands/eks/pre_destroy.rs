@@ -23,6 +23,7 @@ use unmoor_core::model::{
     balancing::{LoadBalancer, plain_host},
     eks::{Cluster, Interior, Unusable},
     kube::{Object, ObjectKind},
+    resource::ResourceKind,
     snapshot::Snapshot,
 };
 
@@ -330,10 +331,14 @@ impl Run<'_> {
     async fn tidy_up(&mut self, cleaner: &Cleaner<'_>) -> Result<()> {
         let until = self.aws.waiter().elapsed() + self.settings.grace.min(LETTING_GO);
         let (stuck, guards_nothing) = loop {
+            if self.workloads.is_ok() {
+                self.look().await?;
+            }
             if self.workloads.is_err() {
+                // Nothing shows any more whether what was deleted has gone.
+                self.is_partial |= self.deleted.iter().any(|entry| matches!(entry.kind, ResourceKind::Object(_)));
                 return Ok(());
             }
-            self.look().await?;
             let seen =
                 Observation { snapshot: &self.snapshot, rejected: &self.rejected(), failures: &cleaner.failures() };
             let (stuck, guards_nothing) = pre_destroy::stuck(&self.state, self.settings, &seen).map_err(incomplete)?;

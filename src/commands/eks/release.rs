@@ -75,12 +75,17 @@ async fn set_aside(kube: &Kube<'_>, dead: &BTreeSet<String>, notes: &Notes) -> R
     Ok(())
 }
 
-/// Puts back what this run, or one that was killed, has set aside.
-pub async fn restore_webhooks(kube: &Kube<'_>, notes: &Notes) {
+/// Puts back what this run, or one that was killed, has set aside. Returns whether nothing is known to be left.
+pub async fn restore_webhooks(kube: &Kube<'_>, notes: &Notes) -> bool {
+    let mut is_restored = true;
     for round in 1..=MOST_ROUNDS {
         let mut has_conflict = false;
-        // A role that cannot list them cannot have changed them.
-        for configuration in kube.list_all(&release::WEBHOOK_KINDS).await.unwrap_or_default() {
+        let configurations = match kube.list_all(&release::WEBHOOK_KINDS).await {
+            Ok(configurations) => configurations,
+            // A role that may not list them cannot have changed them.
+            Err(error) => return matches!(error.fault, Fault::Denied(_)),
+        };
+        for configuration in configurations {
             let names = release::set_aside(&configuration);
             if names.is_empty() {
                 continue;
@@ -89,13 +94,17 @@ pub async fn restore_webhooks(kube: &Kube<'_>, notes: &Notes) {
                 Ok(()) => notes.say(words::restored(&configuration)),
                 Err(error) if error.fault == Fault::NotFound => {}
                 Err(error) if error.fault == Fault::InUse && round < MOST_ROUNDS => has_conflict = true,
-                Err(error) => notes.say(words::cannot_restore(&configuration, &names, &error)),
+                Err(error) => {
+                    notes.say(words::cannot_restore(&configuration, &names, &error));
+                    is_restored = false;
+                }
             }
         }
         if !has_conflict {
-            return;
+            break;
         }
     }
+    is_restored
 }
 
 /// For `--strip-finalizers`. Returns the objects that are still stuck.

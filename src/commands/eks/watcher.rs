@@ -136,7 +136,7 @@ struct Watcher<'a> {
     /// By UID.
     released: BTreeSet<String>,
     /// A webhook may be set aside at this moment.
-    is_releasing: bool,
+    may_have_set_aside: bool,
     /// The reclaim policies that the volumes' marks follow.
     marked_for: BTreeMap<String, bool>,
 }
@@ -153,7 +153,7 @@ impl<'a> Watcher<'a> {
             kube: None,
             contact: Contact::Untried,
             released: BTreeSet::new(),
-            is_releasing: false,
+            may_have_set_aside: false,
             marked_for: BTreeMap::new(),
         }
     }
@@ -175,7 +175,7 @@ impl<'a> Watcher<'a> {
     }
 
     async fn close(&self) {
-        if let (true, Some(kube), Some(_)) = (self.is_releasing, &self.kube, self.cluster()) {
+        if let (true, Some(kube), Some(_)) = (self.may_have_set_aside, &self.kube, self.cluster()) {
             // The command that restores them by hand was printed when they were set aside.
             let _ = timeout(RESTORE_LIMIT, release::restore_webhooks(kube, self.shared.notes)).await;
         }
@@ -225,7 +225,7 @@ impl<'a> Watcher<'a> {
                 // The first try says quickly that the endpoint is out of reach. Later ones give a slow server time.
                 let limit = if self.contact == Contact::Untried { FIRST_CONTACT_LIMIT } else { REQUEST_LIMIT };
                 let kube = self.kube.insert(self.access.connect_within(limit, aws, cluster).await??);
-                release::restore_webhooks(kube, notes).await;
+                self.may_have_set_aside = !release::restore_webhooks(kube, notes).await;
                 kube
             }
         };
@@ -239,7 +239,7 @@ impl<'a> Watcher<'a> {
             interior.objects.insert(ObjectKind::Deployment, look::listing(kube.list(ObjectKind::Deployment).await));
         }
         self.contact = Contact::Made;
-        for note in words::denied_kinds(&interior) {
+        for note in words::unlisted_kinds(&interior) {
             notes.say(note);
         }
         Ok(interior)
@@ -278,10 +278,10 @@ impl<'a> Watcher<'a> {
 
     async fn release(&mut self, releases: &[Release]) {
         let (Some(kube), notes) = (&self.kube, self.shared.notes) else { return };
-        if releases.is_empty() {
+        if releases.is_empty() && !self.may_have_set_aside {
             return;
         }
-        self.is_releasing = true;
+        self.may_have_set_aside = true;
         let objects: Vec<_> = releases.iter().map(|release| &release.object).collect();
         for (release, result) in releases.iter().zip(release::release(kube, &objects, notes).await) {
             match result {
@@ -294,8 +294,7 @@ impl<'a> Watcher<'a> {
                 Err(error) => notes.say(words::cannot_release(&release.object, &error)),
             }
         }
-        release::restore_webhooks(kube, notes).await;
-        self.is_releasing = false;
+        self.may_have_set_aside = !release::restore_webhooks(kube, notes).await;
     }
 
     /// Whenever a PersistentVolume is new, or its reclaim policy has changed.

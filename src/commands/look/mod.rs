@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
 
 pub async fn unusable(aws: &Aws, cluster: &Cluster, error: &Error) -> Unusable {
     let caller = aws.identity().await.map_or("this identity", |identity| &identity.arn);
-    Unusable { error: error.message.clone(), cause: obstacle(cluster, &error.fault, caller) }
+    Unusable { error: error.message.clone(), cause: obstacle(cluster, error, caller) }
 }
 
 /// For a decision that lacks a fact. After a strict look only a saved snapshot can.

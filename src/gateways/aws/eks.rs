@@ -156,6 +156,7 @@ fn cluster(name: &str, cluster: types::Cluster) -> Cluster {
         public_endpoint: network.is_none_or(|network| network.endpoint_public_access),
         public_cidrs: network.map(|network| network.public_access_cidrs().to_vec()).unwrap_or_default(),
         deletion_protection: cluster.deletion_protection == Some(true),
+        has_auto_mode: cluster.compute_config().is_some_and(|compute| compute.enabled == Some(true)),
         endpoint: cluster.endpoint,
         certificate_authority: cluster.certificate_authority.and_then(|authority| authority.data),
         oidc_issuer: cluster.identity.and_then(|identity| identity.oidc?.issuer),

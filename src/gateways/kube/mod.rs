@@ -208,6 +208,8 @@ fn refusal(permission: &str, code: u16, message: &str) -> Error {
     let fault = match code {
         _ if let Some(name) = dead_webhook => Fault::DeadWebhook(name.into()),
         _ if message.starts_with("admission webhook \"") => Fault::Failed,
+        // A dead Karpenter's would be retried at every listing, and hold the other kinds up.
+        _ if message.contains("conversion webhook for") => Fault::Failed,
         401 => Fault::Unauthenticated,
         403 => Fault::Denied(format!("Kubernetes: {permission}")),
         404 => Fault::NotFound,
@@ -279,6 +281,7 @@ mod tests {
         for (code, message, fault) in [
             (409, r#"Operation cannot be fulfilled on ingresses "github-webhook": modified"#, Fault::InUse),
             (404, r#"services "webhook" not found"#, Fault::NotFound),
+            (500, "conversion webhook for karpenter.sh/v1beta1, Kind=NodeClaim failed", Fault::Failed),
             (403, r#"admission webhook "policy.example" denied the request"#, Fault::Failed),
             (
                 500,

@@ -78,7 +78,7 @@ impl Report {
         if let Some(unusable) = &interior.unusable {
             self.note(objects::no_api_server(cluster, unusable));
         }
-        for note in objects::denied_kinds(interior) {
+        for note in objects::unlisted_kinds(interior) {
             self.note(note);
         }
         for object in terminating(interior).into_iter().filter(|object| has_controllers_finalizer(object)) {
@@ -217,7 +217,7 @@ impl Report {
                     objects::unusable(unusable)
                 ));
             }
-            for note in objects::denied_kinds(interior) {
+            for note in objects::unlisted_kinds(interior) {
                 self.note(note);
             }
         }

@@ -24,6 +24,8 @@ pub struct Cluster {
     pub public_endpoint: bool,
     pub public_cidrs: Vec<String>,
     pub deletion_protection: bool,
+    #[serde(default)]
+    pub has_auto_mode: bool,
     /// Where its hybrid nodes and their pods have their addresses.
     pub remote_networks: Vec<IpNet>,
 }
@@ -121,6 +123,8 @@ pub enum Obstacle {
     PrivateEndpoint,
     AllowedCidrs(Vec<String>),
     ThisMachine,
+    /// The error itself says what to do.
+    Known(String),
 }
 
 /// What is in a cluster, or carries its name.

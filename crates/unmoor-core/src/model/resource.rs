@@ -184,10 +184,6 @@ impl ResourceKind {
         }
     }
 
-    pub fn is_load_balancer(self) -> bool {
-        matches!(self, Self::LoadBalancer | Self::ClassicLoadBalancer)
-    }
-
     /// Whether it stands between Terraform and the VPC's deletion.
     pub fn blocks_vpc(self) -> bool {
         matches!(self.phase(), Phase::Balancers | Phase::Nodes)

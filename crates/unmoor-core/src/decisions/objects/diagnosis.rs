@@ -1,6 +1,6 @@
 //! Who re-creates an object, why one is stuck, and why an API server cannot be used.
 
-use crate::base::error::Fault;
+use crate::base::error::{Error, Fault};
 use crate::model::{
     eks::{Cluster, Obstacle},
     kube::{Object, ObjectKind},
@@ -123,9 +123,12 @@ fn number_at(object: &Object, pointer: &str) -> u64 {
 }
 
 /// The likely reason that an API server cannot be used.
-pub fn obstacle(cluster: &Cluster, fault: &Fault, caller: &str) -> Obstacle {
+pub fn obstacle(cluster: &Cluster, error: &Error, caller: &str) -> Obstacle {
     let is_open_to_all = cluster.public_cidrs.is_empty() || cluster.public_cidrs.iter().any(|cidr| cidr == "0.0.0.0/0");
-    match fault {
+    if let Some(hint) = &error.hint {
+        return Obstacle::Known(hint.clone());
+    }
+    match &error.fault {
         Fault::Unauthenticated => Obstacle::UnknownCaller(caller.into()),
         Fault::Denied(permission) => Obstacle::Rbac(permission.clone()),
         _ if !["ACTIVE", "UPDATING"].contains(&cluster.status.as_str()) => Obstacle::Status(cluster.status.clone()),

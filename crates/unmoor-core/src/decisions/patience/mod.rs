@@ -27,6 +27,9 @@ use crate::model::{
 /// Time to apply the cure, or for pre-destroy to begin deleting a node group that Terraform does not know.
 const BLOCKED_LIMIT: Duration = Duration::from_secs(100);
 
+/// The provider deletes Fargate profiles one at a time, and takes a moment to begin on the next.
+const BETWEEN_PROFILES: Duration = Duration::from_secs(15);
+
 /// What goes on inside one cluster.
 #[derive(Debug, Clone, Default)]
 pub struct Activity {
@@ -98,6 +101,8 @@ pub struct Patience {
     saw_teardown: bool,
     /// Each cluster's node groups and Fargate profiles at the first look.
     first_compute: BTreeMap<String, BTreeSet<(ResourceKind, String)>>,
+    /// When a Fargate profile was last seen being deleted.
+    last_profile_deletion: Option<Duration>,
     blocked_since: Option<Duration>,
 }
 
@@ -111,6 +116,7 @@ impl Patience {
             last_certain_progress: Duration::ZERO,
             saw_teardown: false,
             first_compute: BTreeMap::new(),
+            last_profile_deletion: None,
             blocked_since: None,
         }
     }
@@ -122,7 +128,7 @@ impl Patience {
         let mut outlook = Outlook::default();
         let mut has_progress = self.vpc_shrinks(seen, network) || sweep_goes_on(seen.teardown, network);
         for cluster in &seen.living {
-            let is_going = self.watch_cluster(cluster, seen, network, &mut outlook);
+            let is_going = self.watch_cluster(cluster, seen, network, now, &mut outlook);
             self.saw_teardown |= is_going;
             has_progress |= is_going;
         }
@@ -177,6 +183,7 @@ impl Patience {
         cluster: &Cluster,
         seen: &Observation,
         network: &Network,
+        now: Duration,
         outlook: &mut Outlook,
     ) -> bool {
         if cluster.is_deleting() {
@@ -206,18 +213,28 @@ impl Patience {
             is_going |= self.is_new_low(Counted::Compute(name.clone()), compute.len());
             is_going |= compute.iter().any(Compute::is_deleting);
             // Terraform deletes a node group only after the Helm releases that depend on it.
-            let outlasts = self.outlasts_others(name, &compute) && !works_inside;
+            let outlasts = self.outlasts_others(name, &compute, now) && !works_inside;
             name_compute(name, &compute, outlasts, seen.scope, network, outlook);
         }
         is_going
     }
 
     /// Whether some of the first look's node groups and profiles have gone, and nothing has begun on the rest.
-    fn outlasts_others(&mut self, cluster: &str, compute: &[Compute]) -> bool {
+    fn outlasts_others(&mut self, cluster: &str, compute: &[Compute], now: Duration) -> bool {
+        let mut profiles = compute.iter().filter(|compute| compute.kind == ResourceKind::FargateProfile).peekable();
+        let has_profiles = profiles.peek().is_some();
+        if profiles.any(Compute::is_deleting) {
+            self.last_profile_deletion = Some(now);
+        }
+        let next_may_follow =
+            has_profiles && self.last_profile_deletion.is_some_and(|last| now - last < BETWEEN_PROFILES);
         let present: BTreeSet<_> = compute.iter().map(Compute::key).collect();
         let first = self.first_compute.entry(cluster.into()).or_insert_with(|| present.clone());
         // A new one is a replacement, in a cluster that is meant to stay.
-        present.is_subset(first) && present.len() < first.len() && !compute.iter().any(Compute::is_deleting)
+        present.is_subset(first)
+            && present.len() < first.len()
+            && !compute.iter().any(Compute::is_deleting)
+            && !next_may_follow
     }
 }
 

@@ -74,7 +74,8 @@ fn cluster_group(network: &Network) -> String {
 fn node_groups_and_profiles_show_progress_or_a_blocker() {
     use Stop::*;
     type Case<'a> = (&'a [(u64, &'static str)], Option<(u64, Stop)>);
-    let cases: [Case; 8] = [
+    let cases: [Case; 9] = [
+        (&[(0, "fargate-a=DELETING fargate-b=ACTIVE"), (900, "fargate-b=ACTIVE")], Some((1010, ClusterCannotGo))),
         (&[(0, "main=ACTIVE")], Some((600, NoSign(PATIENCE)))),
         (&[(0, "main=DELETING")], None),
         (&[(0, "main=DELETING"), (900, "")], Some((1500, Stalled(PATIENCE)))),

@@ -6,10 +6,11 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use super::Managed;
-use crate::decisions::{patience::count_workloads, terminating::terminating};
+use crate::decisions::{marks, patience::count_workloads, terminating::terminating};
 use crate::model::{
-    eks::{Compute, Interior},
+    eks::{Cluster, Compute, Interior},
     fact::Gap,
+    network::{Instance, InstanceState},
     resource::ResourceKind,
 };
 
@@ -18,7 +19,7 @@ pub const DEFAULT_PATIENCE: Duration = Duration::from_secs(90);
 /// Without `create_before_destroy`, a replacement is made only after the old node group has gone,
 /// and looks like a destroy until then. The provider takes up to ten seconds to notice, and then asks at once.
 pub const REPLACEMENT_WINDOW: Duration = Duration::from_secs(45);
-/// No cluster that is meant to stay loses it, and Terraform deletes it before the node groups.
+/// Terraform deletes it before the node groups, and a cluster that is meant to stay rarely loses it.
 const DNS_ADDON: &str = "coredns";
 
 type Key = (ResourceKind, String);
@@ -41,6 +42,8 @@ pub enum NoProof {
         others_went: bool,
     },
     AddonsStay,
+    /// Auto Mode or self-managed nodes can serve without any node group.
+    OtherCompute,
     Unread(Gap),
     OutOfTime(Duration),
 }
@@ -53,7 +56,8 @@ pub struct Dismantling {
     known: BTreeSet<Key>,
     terraforms: BTreeSet<Key>,
     first_addons: Vec<String>,
-    fewest_others: usize,
+    fewest_addons: usize,
+    fewest_workloads: usize,
     /// By UID.
     terminating: BTreeSet<String>,
     last_activity: Duration,
@@ -69,7 +73,8 @@ impl Dismantling {
             known: compute.iter().map(Compute::key).collect(),
             terraforms: compute.iter().filter(|compute| managed.covers(compute)).map(Compute::key).collect(),
             first_addons: interior.addons.get()?.clone(),
-            fewest_others: usize::MAX,
+            fewest_addons: usize::MAX,
+            fewest_workloads: usize::MAX,
             terminating: BTreeSet::new(),
             last_activity: now,
             gone_since: None,
@@ -122,14 +127,30 @@ impl Dismantling {
 
     /// Whether Terraform is still busy with the add-ons and Helm releases that go before the node groups.
     fn has_activity(&mut self, interior: &Interior) -> Result<bool, Gap> {
-        let others = interior.addons.get()?.len() + count_workloads(interior);
-        let mut has_activity = others < self.fewest_others;
-        self.fewest_others = others.min(self.fewest_others);
+        let addons = interior.addons.get()?.len();
+        let mut has_activity = addons < self.fewest_addons;
+        self.fewest_addons = addons.min(self.fewest_addons);
+        if !interior.objects.is_empty() {
+            let workloads = count_workloads(interior);
+            has_activity |= workloads < self.fewest_workloads;
+            self.fewest_workloads = workloads.min(self.fewest_workloads);
+        }
         for object in terminating(interior).into_iter().filter(|object| object.namespace.is_some()) {
             has_activity |= self.terminating.insert(object.uid.clone());
         }
         Ok(has_activity)
     }
+}
+
+/// Whether the cluster can go on serving without node groups, as after a move to Auto Mode or to self-managed nodes.
+pub fn has_other_compute(cluster: &Cluster, instances: &[Instance]) -> bool {
+    let is_self_managed_node = |instance: &Instance| {
+        instance.state == InstanceState::Running
+            && instance.tags.has(marks::AUTO_SCALING_GROUP)
+            && !instance.tags.has(marks::NODE_GROUP)
+            && marks::claims(&instance.tags).contains(cluster.name.as_str())
+    };
+    cluster.has_auto_mode || instances.iter().any(is_self_managed_node)
 }
 
 #[cfg(test)]
@@ -214,6 +235,28 @@ mod tests {
         ] {
             assert_eq!(outcome(None, &[(0, with("a=DELETING", before)), (9, with("", after))]).1, word, "{after}");
         }
+    }
+
+    #[test]
+    fn auto_mode_and_self_managed_nodes_can_serve_on() {
+        let cluster = Cluster { name: "prod".into(), ..Cluster::default() };
+        let node =
+            |keys: &[&str]| Instance { tags: keys.iter().map(|key| (*key, "owned")).collect(), ..Instance::default() };
+        let (own, in_group) = ("kubernetes.io/cluster/prod", marks::AUTO_SCALING_GROUP);
+        assert!(has_other_compute(&Cluster { has_auto_mode: true, ..cluster.clone() }, &[]));
+        assert!(has_other_compute(&cluster, &[node(&[own, in_group])]));
+        let others = [node(&[own]), node(&[in_group]), node(&[own, in_group, marks::NODE_GROUP])];
+        assert!(!has_other_compute(&cluster, &others));
+    }
+
+    #[test]
+    fn each_helm_release_that_goes_renews_the_wait() {
+        let with_services = |count| {
+            let services = vec![scenes::object(ObjectKind::Service, "a/b", json!({})); count];
+            Interior { objects: [(ObjectKind::Service, services.into())].into(), ..scenes::compute("a=ACTIVE") }
+        };
+        let states = [(0, scenes::compute("a=ACTIVE")), (1, with_services(3)), (80, with_services(2))];
+        assert_eq!(outcome(None, &states), (170, "ComputeStays".into()));
     }
 
     #[test]

@@ -137,7 +137,9 @@ impl Planner<'_> {
         if scope.only.as_ref().is_some_and(|only| !only.covers(resource, proof)) {
             return Some(Reason::ObjectLives);
         }
-        if proof.source.as_ref().is_some_and(|source| self.held.contains(source)) {
+        // A NodeClaim that is being deleted takes its own instance, whatever else its NodePool holds.
+        let is_claimed = scope.only.as_ref().is_some_and(|only| only.instances.contains(resource.id));
+        if !is_claimed && proof.source.as_ref().is_some_and(|source| self.held.contains(source)) {
             return Some(Reason::ObjectStays);
         }
         match resource.kind.removal() {

@@ -84,18 +84,22 @@ fn used_by_live_objects<'a>(interior: &'a Interior, network: &'a Network) -> Vec
 pub(super) struct Progress {
     pending: BTreeSet<Source>,
     refused: BTreeSet<Source>,
-    left: Vec<(Source, Entry)>,
+    /// The load balancers that stay, each with its source and its host name.
+    left: Vec<(Option<Source>, String, Entry)>,
 }
 
 impl Progress {
     pub fn of(network: &Network, names: &BTreeSet<String>, teardown: &Teardown) -> Self {
         let by_id = sources(network, names);
         let source_of = |id: &String| by_id.get(id.as_str()).cloned();
-        let left_balancers = teardown.left.iter().filter(|entry| entry.kind.is_load_balancer());
+        let entries: BTreeMap<&String, &Entry> = teardown.left.iter().map(|entry| (&entry.id, entry)).collect();
+        let left = network.load_balancers.items().iter().filter_map(|balancer| {
+            Some((source_of(&balancer.id), plain_host(&balancer.dns_name), (*entries.get(&balancer.id)?).clone()))
+        });
         Self {
             pending: teardown.delete.iter().filter_map(|deletion| source_of(&deletion.id)).collect(),
             refused: teardown.halts().chain(&teardown.failed).filter_map(|entry| source_of(&entry.id)).collect(),
-            left: left_balancers.filter_map(|entry| Some((source_of(&entry.id)?, entry.clone()))).collect(),
+            left: left.collect(),
         }
     }
 
@@ -110,7 +114,11 @@ impl Progress {
         if self.pending.iter().any(|source| objects::is_source(object, source)) {
             return AwsSide::Pending;
         }
-        let own = self.left.iter().filter(|(source, _)| objects::is_source(object, source));
-        AwsSide::Done(own.map(|(_, entry)| entry.clone()).collect())
+        // A controller that was given another cluster name tags with that one, and only the address shows the link.
+        let own = self.left.iter().filter(|(source, host, _)| {
+            source.as_ref().is_some_and(|source| objects::is_source(object, source))
+                || object.hostnames().any(|own| plain_host(own) == *host)
+        });
+        AwsSide::Done(own.map(|(_, _, entry)| entry.clone()).collect())
     }
 }

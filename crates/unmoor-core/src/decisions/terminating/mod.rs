@@ -25,6 +25,7 @@ use crate::model::{
     eks::Interior,
     fact::Gap,
     kube::{Object, ObjectKind},
+    resource::ResourceKind,
     snapshot::{Network, Snapshot},
 };
 
@@ -193,7 +194,7 @@ impl Finisher {
         self.queue_deletions(&teardown, &balancers, network, now, &mut turn);
         for object in terminating(interior) {
             self.first_seen.entry(object.uid.clone()).or_insert(now);
-            turn.is_working |= self.age(object, now) < self.grace && may_step_in(object, interior);
+            turn.is_working |= self.may_end_soon(object, interior, now);
             turn.notices.extend(self.notice_of(object, interior, now));
             turn.waiting.push(objects::entry(object, Reason::Terminating(object.finalizers.clone())));
         }
@@ -202,6 +203,14 @@ impl Finisher {
 
     fn age(&self, object: &Object, now: Duration) -> Duration {
         self.first_seen.get(&object.uid).map_or(Duration::ZERO, |since| now - *since)
+    }
+
+    fn may_end_soon(&self, object: &Object, interior: &Interior, now: Duration) -> bool {
+        match object.kind {
+            // Its pods can take minutes to stop. With the default grace, this is as long as Terraform waits.
+            ObjectKind::Namespace => self.age(object, now) < self.grace * 5,
+            _ => self.age(object, now) < self.grace && may_step_in(object, interior),
+        }
     }
 
     /// The terminating objects whose controller cannot finish.
@@ -265,6 +274,12 @@ impl Finisher {
     ) {
         let mut delete = teardown.delete.clone();
         delete.retain(|deletion| !deletion.proof.source.as_ref().is_some_and(|source| balancers.is_refused(source)));
+        // A node goes after the load balancers whose target it is, and must not wait for one that is refused.
+        if delete.iter().all(|deletion| deletion.rests_on.is_empty()) {
+            for deletion in delete.iter_mut().filter(|deletion| deletion.kind == ResourceKind::Instance) {
+                deletion.ready = true;
+            }
+        }
         let sources = delete.iter().filter_map(|deletion| deletion.proof.source.clone());
         self.unfinished = sources.filter(|source| source.kind != ObjectKind::NodePool).collect();
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::model::{
-    balancing::eni_description,
+    balancing::{Target, eni_description},
     fact::Fact,
     kube::{NODE_POOL_LABEL, ObjectKind::*},
     network::{Eni, InstanceState},
@@ -277,6 +277,18 @@ fn karpenters_objects_are_finished_unless_it_may_be_an_ordinary_drain() {
         assert_eq!(run.finish(), expected, "{case}");
         assert!(!run.deleted.contains(&run.ids[1]), "{case}: the pool's other node must stay");
     }
+}
+
+#[test]
+fn a_node_goes_beside_a_kept_one_and_as_the_target_of_a_refused_load_balancer() {
+    let kept = Recipe { twist: Twist::KeepTag, ..ours(Make::KarpenterNode) };
+    let mut run = Run::new(&[ours(Make::KarpenterNode), kept, ours(Make::ClassicLb)], [claim(true)]);
+    run.objects.push(going(Service, "shop/old", "service.k8s.aws/resources", json!({})));
+    run.network.protected = BTreeSet::from([run.ids[2].clone()]).into();
+    run.network.targets =
+        BTreeMap::from([(run.ids[2].clone(), vec![Target { id: "i-0".into(), ..Target::default() }])]).into();
+    run.finish();
+    assert_eq!((run.deleted, run.released), (vec!["i-0".into()], vec!["claim".into()]));
 }
 
 #[test]
