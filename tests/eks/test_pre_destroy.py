@@ -259,7 +259,7 @@ def test_a_stuck_finalizer_is_not_waited_for_and_is_no_all_clear(live, kube):
     kube.create(objects.service("shop/api", finalizers=["service.k8s.aws/resources"]))
 
     result = live.pre_destroy("--grace", "1h").expect(0)
-    text = live.pre_destroy("--grace", "1h", json=False).expect(0)
+    text = live.pre_destroy("--grace", "0s", json=False).expect(0)
 
     assert result.json["status"] == "handed-over"
     assert last_line(text).startswith("Not clear")

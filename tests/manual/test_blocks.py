@@ -25,7 +25,7 @@ RUN_ELSEWHERE = {
 # These run the tests, or are run by them.
 SCRIPTS = {
     "scripts/test": ".ci/run",
-    "scripts/demo": "tests/modules/test_teardown.py",
+    "scripts/demo": "tests/stacks/test_demo.py",
     "scripts/release": "scripts/tools/build",
 }
 # tests/modules/test_readmes.py holds each `terraform` block to an example, and those are applied.
