@@ -11,6 +11,20 @@ from rig.kube.fixtures import kube, kube_server  # noqa: F401
 from rig.terraform import CURRENT, Terraform
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Spreads the whole stacks evenly among the other tests.
+
+    Each worker gets one stretch of the list. A stack mostly sleeps, for minutes, so together they
+    would keep one worker going long after the others, with the processors idle.
+    """
+    stacks = [item for item in items if item.path.parent.name == "stacks"]
+    others = [item for item in items if item.path.parent.name != "stacks"]
+    for number, item in reversed(list(enumerate(stacks))):
+        others.insert(number * (len(items) - len(stacks)) // len(stacks), item)
+    items[:] = others
+
+
 @pytest.fixture
 def aws():
     with LocalAws() as local:

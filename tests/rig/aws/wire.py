@@ -77,6 +77,8 @@ def decode(http: HttpRequest) -> Call:
         return call
     if service not in MODELLED:
         call.operation = request.headers.get("X-Amz-Target", request.method).split(".")[-1]
+        if call.action == "acm:DeleteCertificate":
+            call.params = json.loads(http.body)
         return call
 
     url_params = {}

@@ -5,7 +5,7 @@ import json
 import secrets
 import subprocess
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
 import requests
@@ -49,11 +49,15 @@ class KubeServer:
     def __exit__(self, *_: object) -> None:
         self._running.close()
 
+    def garbage_collector(self) -> AbstractContextManager[None]:
+        return self.controllers("garbage-collector-controller")
+
     @contextmanager
-    def garbage_collector(self) -> Iterator[None]:
+    def controllers(self, *names: str) -> Iterator[None]:
+        """Runs these of kube-controller-manager's controllers."""
         flags = {
             "kubeconfig": self.admin_kubeconfig,
-            "controllers": "garbage-collector-controller",
+            "controllers": ",".join(names),
             "leader-elect": "false",
             "secure-port": 0,
         }

@@ -1,0 +1,3 @@
+apiVersion: v2
+name: aws-load-balancer-controller
+version: 1.0.0
