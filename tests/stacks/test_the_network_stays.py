@@ -32,10 +32,6 @@ def test_a_destroy_that_targets_the_cluster(stack, toolchain):
     assert_stuck_on_the_node_security_group(control, failed)
     assert_only_the_cluster_gone(wired)
 
-    # The hook has gone with the cluster, and the network no longer needs it.
-    wired.tf.destroy()
-    assert_all_gone(wired)
-
 
 @pytest.mark.thorough
 def test_a_destroy_that_targets_a_cluster_with_helm_releases(stack):
@@ -46,6 +42,10 @@ def test_a_destroy_that_targets_a_cluster_with_helm_releases(stack):
 
     assert_only_the_cluster_gone(wired)
     assert released(finished) >= {"Ingress default/web", "EC2NodeClass general"}
+
+    # The hook has gone with the cluster, and the network no longer needs it.
+    wired.tf.destroy()
+    assert_all_gone(wired)
 
 
 @pytest.mark.parametrize("toolchain", TOOLCHAINS, ids=str)
