@@ -126,6 +126,17 @@ def test_the_last_node_group_is_no_proof_while_coredns_stays(hook, aws):
     hook.assert_nothing_changed(process, "CoreDNS")
 
 
+@pytest.mark.thorough
+def test_the_last_node_group_is_no_proof_while_auto_mode_can_serve(hook, aws):
+    aws.eks.update_cluster_config(name=CLUSTER, computeConfig={"enabled": True})
+    hook.going_node_group("main")
+
+    process = hook.start(SHORT_WAIT)
+    hook.finish_deletions()
+
+    hook.assert_nothing_changed(process, "Auto Mode")
+
+
 def test_node_groups_that_cannot_be_read_are_no_proof(hook, aws):
     hook.going_node_group("main")
     aws.faults.deny("eks:DescribeNodegroup")

@@ -29,7 +29,8 @@ def test_names_what_it_leaves(stage, aws):
     result = stage.sweep().expect(0)
 
     left = listed(result, "left")
-    assert {stage.node_security_group, neighbour.load_balancer} <= left.keys()
+    assert neighbour.load_balancer in left
+    assert stage.node_security_group not in left, "Terraform deletes that next"
     assert "shared" in left[shared.load_balancer]["reason"]
     assert left[volume]["kind"] == "volume"
     assert foreign_volume not in left
@@ -39,14 +40,15 @@ def test_names_what_it_leaves(stage, aws):
 def test_names_foreign_interfaces_and_does_not_wait_for_them(stage, aws):
     aws.seed.nat_gateway(stage.subnet)
     aws.seed.endpoint(stage.vpc, [stage.subnet])
+    of_the_network = set(aws.eni_ids(stage.vpc))
     aws.seed.eni(stage.subnet, "RDSNetworkInterface", requester="amazon-rds", attached=True)
     aws.seed.eni(stage.subnet, "AWS Lambda VPC ENI-resize", type="lambda")
     aws.seed.cluster("prod-2", stage.subnets)
-    foreign = set(aws.eni_ids(stage.vpc))
+    foreign = set(aws.eni_ids(stage.vpc)) - of_the_network
 
     result = stage.sweep().expect(0)
 
-    assert foreign <= listed(result, "left").keys()
+    assert listed(result, "left").keys() & (foreign | of_the_network) == foreign
     assert aws.helper_changes() == []
 
 
