@@ -42,11 +42,13 @@ def test_whoever_re_creates_an_object_is_named_and_stopped(live, kube, tool, nam
 
     with held_pre_destroy(live, lambda: gitops.denied) as hook:
         kube.await_gone("Ingress", "shop/web")
+        # Once the run has ended, the Ingress comes back with a new load balancer.
+        made = set(live.left.doomed)
 
     result = hook.wait()
     assert named in notes(result)
     assert "storefront" in notes(result)
-    assert live.surviving(live.left.doomed) == set()
+    assert live.surviving(made) == set()
 
 
 def test_the_stop_covers_only_what_makes_aws_resources_and_ends_with_the_run(live, kube):

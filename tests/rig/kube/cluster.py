@@ -169,24 +169,25 @@ class Kube(Api):
     # Cleaning
 
     def _empty(self) -> None:
-        if [name for kind in ADMISSION for name in self._delete_all(kind)]:
-            eventually(
-                lambda: all(map(self.accepts, _PROBES)) and self._updates_pass(),
-                "admission to reopen",
-            )
+        for kind in ADMISSION:
+            self._delete_all(kind)
+        # Also when there was none: a policy that a helper has just deleted holds a moment longer.
+        eventually(
+            lambda: all(map(self.accepts, _PROBES)) and self._updates_pass(), "admission to reopen"
+        )
         for kind in WORKLOAD | CUSTOM:
             self._delete_all(kind)
         self._finalize_namespaces()
         if not self._custom_definitions:
             crds.remove(self)
 
-    def _delete_all(self, kind: str) -> list[str]:
-        found = [item for item in self.list(kind) if not _built_in(item)]
-        for item in found:
+    def _delete_all(self, kind: str) -> None:
+        for item in self.list(kind):
+            if _built_in(item):
+                continue
             self.delete(kind, id_of(item))
             if item["metadata"].get("finalizers"):
                 self.patch(kind, id_of(item), {"metadata": {"finalizers": None}})
-        return [id_of(item) for item in found]
 
     def _finalize_namespaces(self) -> None:
         """Nothing can be created in a terminating namespace, so none may outlast its test."""
