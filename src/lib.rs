@@ -1,9 +1,12 @@
 //! The library behind unmoor's executables. The executables are the stable interface; this is not.
 //!
-//! `unmoor-core` decides. Here `gateways` fetch, `commands` act, and `report` finds the words.
+//! `unmoor-core` and `unmoor-plan` decide. Here `inventory` reads, `execute` makes changes, `report` finds the words,
+//! and `commands` puts those in order. `gateways` are the clients that they use.
 
 pub mod commands;
+mod execute;
 mod gateways;
+mod inventory;
 mod report;
 mod runtime;
 

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use serde_json::json;
-use unmoor_core::base::{
-    error::{Error, Result},
-    ids,
-};
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::exit::Exit;
+use unmoor_core::base::ids;
 
 use super::options::{Session, Switch};
-use crate::report::outcome::{Exit, Outcome};
+use crate::inventory::network;
+use crate::report::outcome::Outcome;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 /// A VPC that was made a moment ago may not be listed yet.
@@ -29,12 +29,22 @@ pub struct Options {
 
 pub async fn run(options: Options) -> Result<Outcome> {
     let aws = options.session.open(DEFAULT_TIMEOUT).await?;
-    let (account, region) = (&aws.identity().await?.account, &aws.shell.region);
+    let account = &aws.identity().await?.account;
+    let region = &aws.shell.region;
     if let Some(id) = &options.vpc_id
-        && aws.waiter().settle(LISTING_LAG, async || aws.vpc(id).await, Option::is_some).await?.is_none()
+        && !network::vpc_appears(&aws, id, LISTING_LAG).await?
     {
-        return Err(Error::failed(format!("{id} was not found in region {region} of account {account}, so the hook would take it for gone"))
-            .hint("helpers do not see the provider block: give the module the VPC's region, and the provider's endpoint_url if it has one"));
+        return Err(Error::failed(format!(
+            "{id} was not found in region {region} of account {account}, \
+             so the hook would take it for gone"
+        ))
+        .hint(
+            "helpers do not see the provider block: give the module the VPC's region, \
+             and the provider's endpoint_url if it has one",
+        ));
     }
-    Outcome::json(Exit::Done, &json!({"status": "ok", "account_id": account, "region": region}))
+    Outcome::json(
+        Exit::Done,
+        &json!({"status": "ok", "account_id": account, "region": region}),
+    )
 }

@@ -1,26 +1,23 @@
 //! What every executable does around its job: flags or a request in, an [`Outcome`] out.
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::io::IsTerminal;
+use std::process::ExitCode;
 
-use clap::{Arg, ArgAction, Command, Parser, error::ErrorKind, value_parser};
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, Command, Parser, value_parser};
 use serde_json::json;
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::exit::Exit;
+use unmoor_core::base::text;
 
 use super::options::switch;
-use crate::gateways::{
-    input, process,
-    terraform::request::{self, Request},
-};
-use crate::report::{
-    hook::Hook,
-    outcome::{Exit, Outcome, finish},
-};
+use crate::gateways::terraform::request::{self, Request};
+use crate::gateways::{input, process};
+use crate::report::hook::Hook;
+use crate::report::outcome::{Outcome, finish};
 use crate::runtime::call_log;
 use crate::runtime::progress::say;
 use crate::{VERSION, install_command};
-use unmoor_core::base::{
-    error::{Error, Result},
-    text,
-};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -32,7 +29,7 @@ pub enum Role {
 }
 
 /// The options of a job, and how Terraform called it, if it did.
-pub struct Job<Options> {
+pub struct Invocation<Options> {
     pub options: Options,
     /// They came from an `external` data source.
     pub is_query: bool,
@@ -42,11 +39,11 @@ pub struct Job<Options> {
 /// `role` is given the first word, which may name a subcommand.
 pub fn run<Options: Parser>(
     role: fn(&str) -> Role,
-    job: impl AsyncFnOnce(Job<Options>) -> Result<Outcome>,
+    job: impl AsyncFnOnce(Invocation<Options>) -> Result<Outcome>,
 ) -> ExitCode {
     process::use_built_in_name_lookup();
     let parsed = match read::<Options>(role) {
-        Ok(Reading::Job(parsed)) => parsed,
+        Ok(Reading::Run(parsed)) => parsed,
         Ok(Reading::Answered(outcome)) => return finish(Ok(outcome)),
         Err(error) => return finish(Err(error)),
     };
@@ -66,7 +63,7 @@ pub fn run<Options: Parser>(
 }
 
 enum Reading<Options> {
-    Job(Job<Options>),
+    Run(Invocation<Options>),
     /// Help, a version, or a hook that is switched off.
     Answered(Outcome),
 }
@@ -87,9 +84,11 @@ fn read<Options: Parser>(role: fn(&str) -> Role) -> Result<Reading<Options>> {
         return Err(help_instead(&mut command));
     }
 
-    let (mut target, mut depth) = (command.clone(), 0);
+    let mut target = command.clone();
+    let mut depth = 0;
     while let Some(subcommand) = words.get(depth).and_then(|name| target.find_subcommand(name)) {
-        (target, depth) = (subcommand.clone(), depth + 1);
+        target = subcommand.clone();
+        depth += 1;
     }
     let is_query = role == Role::Lookup && words.len() == depth;
     let request = match take_value(&mut words, "--request")? {
@@ -103,7 +102,8 @@ fn read<Options: Parser>(role: fn(&str) -> Role) -> Result<Reading<Options>> {
     {
         return Ok(Reading::Answered(outcome));
     }
-    let (has_request, hook) = (request.is_some(), request.as_ref().and_then(Hook::of));
+    let has_request = request.is_some();
+    let hook = request.as_ref().and_then(Hook::of);
     if let Some(request) = request {
         let before_raw_words = words.iter().position(|word| word == "--").unwrap_or(words.len());
         words.splice(before_raw_words..before_raw_words, request.into_flags(&target)?);
@@ -111,10 +111,14 @@ fn read<Options: Parser>(role: fn(&str) -> Role) -> Result<Reading<Options>> {
 
     let matches = command.no_binary_name(true).try_get_matches_from(words);
     match matches.and_then(|matches| Options::from_arg_matches(&matches)) {
-        Ok(options) => Ok(Reading::Job(Job { options, is_query, hook })),
-        Err(error) if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) => {
-            Ok(Reading::Answered(Outcome::styled(Exit::Done, error.render().ansi().to_string())))
-        }
+        Ok(options) => Ok(Reading::Run(Invocation {
+            options,
+            is_query,
+            hook,
+        })),
+        Err(error) if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) => Ok(
+            Reading::Answered(Outcome::styled(Exit::Done, error.render().ansi().to_string())),
+        ),
         Err(error) => Err(from_clap(&error, has_request)),
     }
 }
@@ -132,21 +136,34 @@ fn with_plurals(command: Command) -> Command {
 
 fn with_common_flags(command: Command) -> Command {
     let flag = |id: &'static str, value: &'static str, help: &'static str| {
-        Arg::new(id).long(id.replace('_', "-")).value_name(value).help(help).help_heading("General")
+        Arg::new(id)
+            .long(id.replace('_', "-"))
+            .value_name(value)
+            .help(help)
+            .help_heading("General")
     };
     let name = command.get_name().to_owned();
     with_plurals(command)
         .bin_name(name)
         .version(VERSION)
         .arg(flag("request", "JSON", "The options as one JSON object with snake_case keys").global(true))
-        .arg(flag("check_version", "VERSION", "Fail if this executable is older than VERSION"))
+        .arg(flag(
+            "check_version",
+            "VERSION",
+            "Fail if this executable is older than VERSION",
+        ))
         .arg(flag("completions", "SHELL", "Print shell completions").value_parser(value_parser!(clap_complete::Shell)))
 }
 
 /// Removes `--flag VALUE` or `--flag=VALUE`. These flags act before the others are validated.
 fn take_value(words: &mut Vec<String>, flag: &str) -> Result<Option<String>> {
-    let is_flag = |word: &String| word.strip_prefix(flag).is_some_and(|rest| rest.is_empty() || rest.starts_with('='));
-    let Some(at) = words.iter().position(is_flag) else { return Ok(None) };
+    let is_flag = |word: &String| {
+        word.strip_prefix(flag)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('='))
+    };
+    let Some(at) = words.iter().position(is_flag) else {
+        return Ok(None);
+    };
     let value = match words.remove(at).split_once('=') {
         Some((_, value)) => value.to_owned(),
         None if at < words.len() => words.remove(at),
@@ -185,16 +202,20 @@ fn check_version(name: &str, least: &str) -> Result<Outcome> {
             .map_err(|_| Error::bad_input("--check-version takes a version like 0.1.0"))
     };
     if parse(VERSION)? < parse(least)? {
-        return Err(Error::failed(format!("{name} {VERSION} is too old: this module needs {least} or later"))
-            .hint(format!("install a newer one: {}", install_command())));
+        return Err(Error::failed(format!(
+            "{name} {VERSION} is too old: this module needs {least} or later"
+        ))
+        .hint(format!("install a newer one: {}", install_command())));
     }
     Outcome::json(Exit::Done, &json!({"version": VERSION}))
 }
 
 fn completions(mut command: Command, shell: &str) -> Result<Outcome> {
-    let shell: clap_complete::Shell =
-        shell.parse().map_err(|_| Error::bad_input("--completions takes bash, elvish, fish, powershell or zsh"))?;
-    let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+    let shell: clap_complete::Shell = shell
+        .parse()
+        .map_err(|_| Error::bad_input("--completions takes bash, elvish, fish, powershell or zsh"))?;
+    let name = command.get_name().to_owned();
+    let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, &name, &mut script);
     // Its bash script spells a hyphen in the executable's name in two ways, and so finds no subcommand.
     let script = input::into_text(script).replace(&name.replace('-', "__subcmd__"), &name.replace('-', "__"));
@@ -202,19 +223,32 @@ fn completions(mut command: Command, shell: &str) -> Result<Outcome> {
 }
 
 fn help_instead(command: &mut Command) -> Error {
-    Error::bad_input(format!("no options were given\n\n{}", command.render_help().to_string().trim_end()))
+    Error::bad_input(format!(
+        "no options were given\n\n{}",
+        command.render_help().to_string().trim_end()
+    ))
 }
 
 fn from_clap(error: &clap::Error, has_request: bool) -> Error {
     let rendered = error.render().to_string();
-    let lines =
-        rendered.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more information"));
+    let lines = rendered
+        .lines()
+        .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more information"));
     // A line can quote a value of any length; its end holds the reason.
     let trim = |line: &str| match line.char_indices().rev().nth(600) {
         Some((tail, _)) if tail > 100 => format!("{}{}", text::shorten(line, 60), &line[tail..]),
         _ => line.to_owned(),
     };
-    let message = lines.filter(|line| !line.is_empty()).take(12).map(trim).collect::<Vec<_>>().join("\n");
-    let keys = if has_request { "; in a request, each flag is a snake_case key (--vpc-id is vpc_id)" } else { "" };
+    let message = lines
+        .filter(|line| !line.is_empty())
+        .take(12)
+        .map(trim)
+        .collect::<Vec<_>>()
+        .join("\n");
+    let keys = if has_request {
+        "; in a request, each flag is a snake_case key (--vpc-id is vpc_id)"
+    } else {
+        ""
+    };
     Error::bad_input(message.trim_start_matches("error: ")).hint(format!("see --help{keys}"))
 }

@@ -1,27 +1,25 @@
 //! `unmoor doctor`: finds a missing helper or permission before destroy day. It changes nothing.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 use futures::future::join_all;
 use itertools::Itertools;
-use serde::Serialize;
-use serde_json::json;
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::{Error, Fault, Result};
+use unmoor_core::base::ids;
+use unmoor_core::kinds::Also;
+use unmoor_core::permissions::{self, Extras, Grant, Helper};
 
-use super::{
-    look,
-    options::{List, Lists, Session, choice, list_of},
-};
-use crate::gateways::{aws::Aws, kube::Access, programs};
+use super::options::{List, Lists, Session, choice, list_of};
+use crate::gateways::aws::Aws;
+use crate::gateways::kube::Access;
+use crate::gateways::programs;
+use crate::inventory::cluster;
+use crate::report::doctor::{self, Check, CheckResult};
 use crate::report::objects;
-use crate::report::outcome::{Exit, Outcome};
+use crate::report::outcome::Outcome;
 use crate::{VERSION, install_command};
-use unmoor_core::base::{
-    error::{Error, Fault, Result},
-    ids, text,
-};
-use unmoor_core::decisions::permissions::{self, Extras, Grant, Helper};
-use unmoor_core::model::action::Action;
-use unmoor_core::model::resource::Also;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const USED_BY_MODULES: [Helper; 7] = [
@@ -53,61 +51,28 @@ pub struct Options {
     access: Access,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum Status {
-    Ok,
-    Failed,
-    NotChecked,
-}
-
-#[derive(Serialize)]
-struct Check {
-    name: String,
-    status: Status,
-    detail: String,
-}
-
-impl Check {
-    fn new(name: &str, status: Status, detail: impl Into<String>) -> Self {
-        Self { name: name.into(), status, detail: text::one_line(&detail.into()) }
-    }
-
-    fn failed(name: &str, error: &Error) -> Self {
-        let hint = error.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
-        Self::new(name, Status::Failed, format!("{error}{hint}"))
-    }
-}
-
 pub async fn run(options: Options) -> Result<Outcome> {
     options.session.chosen_timeout()?;
     options.access.check().await?;
     let helpers = options.helpers.given().unwrap_or(USED_BY_MODULES.into());
     let mut checks = join_all(helpers.iter().filter_map(executable).unique().map(check_executable)).await;
     if let Err(error) = check_account(&options, &helpers, &mut checks).await {
-        checks.push(Check::failed(if error.fault == Fault::NoRegion { "region" } else { "identity" }, &error));
-        checks.push(Check::new("permissions", Status::NotChecked, "there is no identity to check them for"));
+        checks.push(Check::failed(
+            if error.fault == Fault::NoRegion {
+                "region"
+            } else {
+                "identity"
+            },
+            &error,
+        ));
+        checks.push(Check::new(
+            "permissions",
+            CheckResult::NotChecked,
+            "there is no identity to check them for",
+        ));
     }
 
-    let troubles = checks.iter().filter(|check| check.status != Status::Ok).count();
-    let exit = if troubles == 0 { Exit::Done } else { Exit::Failed };
-    if options.session.json {
-        return Outcome::json(exit, &json!({"ok": troubles == 0, "checks": checks}));
-    }
-    let line = |Check { name, status, detail }: &Check| {
-        let status = match status {
-            Status::Ok => "ok",
-            Status::Failed => "FAILED",
-            Status::NotChecked => "not checked",
-        };
-        format!("{status:<12} {name}: {detail}\n")
-    };
-    let summary = if troubles == 0 {
-        "All checks passed.".into()
-    } else {
-        format!("{} did not pass.", text::count(troubles, "check"))
-    };
-    Ok(Outcome::text(exit, &(checks.iter().map(line).collect::<String>() + &summary)))
+    doctor::outcome(&checks, options.session.json)
 }
 
 fn executable(helper: &Helper) -> Option<&'static str> {
@@ -123,23 +88,39 @@ fn executable(helper: &Helper) -> Option<&'static str> {
 async fn check_executable(name: &str) -> Check {
     let version = |text: &str| semver::Version::parse(text.rsplit(' ').next()?).ok();
     let trouble = match programs::version_line(name).await {
-        Ok(Some(line)) if version(&line) >= version(VERSION) => return Check::new(name, Status::Ok, line),
+        Ok(Some(line)) if version(&line) >= version(VERSION) => return Check::new(name, CheckResult::Ok, line),
         Ok(Some(line)) => format!("{line:?} is older than this unmoor, {VERSION}"),
         Ok(None) => "not on PATH, which only a module with bundled helpers can do without".into(),
         Err(error) => error.message,
     };
-    Check::new(name, Status::Failed, format!("{trouble}; install with: {}", install_command()))
+    Check::new(
+        name,
+        CheckResult::Failed,
+        format!("{trouble}; install with: {}", install_command()),
+    )
 }
 
 async fn check_account(options: &Options, helpers: &[Helper], checks: &mut Vec<Check>) -> Result<()> {
     let aws = options.session.open(DEFAULT_TIMEOUT).await?;
-    checks.push(Check::new("identity", Status::Ok, &aws.identity().await?.arn));
-    checks.push(Check::new("region", Status::Ok, &aws.shell.region));
+    checks.push(Check::new("identity", CheckResult::Ok, &aws.identity().await?.arn));
+    checks.push(Check::new("region", CheckResult::Ok, &aws.shell.region));
     let cluster = options.cluster_name.as_deref();
-    checks.extend(check_iam(&aws, permissions::actions(helpers, options.extras, &options.also.items()), cluster).await);
+    checks.extend(
+        check_iam(
+            &aws,
+            permissions::actions(helpers, options.extras, &options.also.items()),
+            cluster,
+        )
+        .await,
+    );
     let grants = permissions::grants(helpers, options.extras, &options.also.items());
-    if let Some(name) = cluster.filter(|_| !grants.is_empty()) {
-        let rbac = aws.waiter().bounded(check_rbac(&aws, &options.access, name, &grants)).await;
+    if let Some(name) = cluster
+        && !grants.is_empty()
+    {
+        let rbac = aws
+            .waiter()
+            .bounded(check_rbac(&aws, &options.access, name, &grants))
+            .await;
         checks.extend(rbac.unwrap_or_else(|error| vec![Check::failed("Kubernetes", &error)]));
     }
     Ok(())
@@ -147,45 +128,59 @@ async fn check_account(options: &Options, helpers: &[Helper], checks: &mut Vec<C
 
 async fn check_iam(aws: &Aws, actions: BTreeMap<String, Action>, cluster: Option<&str>) -> Vec<Check> {
     let probes = join_all(actions.values().map(|action| aws.probe(*action, cluster))).await;
-    let (mut checks, mut untried) = (Vec::new(), Vec::new());
+    let mut checks = Vec::new();
+    let mut untried = Vec::new();
     for (name, probe) in actions.into_keys().zip(probes) {
         match probe {
-            Ok(true) => checks.push(Check::new(&name, Status::Ok, "allowed")),
+            Ok(true) => checks.push(Check::new(&name, CheckResult::Ok, "allowed")),
             Ok(false) => untried.push(name),
             Err(error) if matches!(error.fault, Fault::Denied(_)) => checks.push(Check::failed(&name, &error)),
-            Err(error) => checks.push(Check::new(&name, Status::NotChecked, error.message)),
+            Err(error) => checks.push(Check::new(&name, CheckResult::NotChecked, error.message)),
         }
     }
     if untried.is_empty() {
         return checks;
     }
     let simulated = aws.simulate(untried.clone()).await;
-    checks.extend(untried.iter().map(|name| match simulated.as_ref().map(|results| results.get(name)) {
-        Ok(Some(true)) => Check::new(name, Status::Ok, "allowed, by IAM's simulator"),
-        Ok(Some(false)) => Check::new(name, Status::Failed, "denied, by IAM's simulator; see `unmoor policy`"),
-        Ok(None) => Check::new(name, Status::NotChecked, "IAM's simulator gave no answer"),
-        Err(error) => Check::new(name, Status::NotChecked, format!("{error}; see `unmoor policy doctor`")),
-    }));
+    checks.extend(
+        untried
+            .iter()
+            .map(|name| match simulated.as_ref().map(|results| results.get(name)) {
+                Ok(Some(true)) => Check::new(name, CheckResult::Ok, "allowed, by IAM's simulator"),
+                Ok(Some(false)) => Check::new(
+                    name,
+                    CheckResult::Failed,
+                    "denied, by IAM's simulator; see `unmoor policy`",
+                ),
+                Ok(None) => Check::new(name, CheckResult::NotChecked, "IAM's simulator gave no answer"),
+                Err(error) => Check::new(
+                    name,
+                    CheckResult::NotChecked,
+                    format!("{error}; see `unmoor policy doctor`"),
+                ),
+            }),
+    );
     checks
 }
 
 async fn check_rbac(aws: &Aws, access: &Access, name: &str, grants: &[Grant]) -> Result<Vec<Check>> {
-    let cluster = aws
-        .cluster(name)
-        .await?
-        .ok_or_else(|| Error::failed(format!("cluster {name} was not found in {}", aws.shell.region)))?;
+    let cluster = cluster::existing(aws, name).await?;
     let kube = match access.connect(aws, &cluster).await? {
         Ok(kube) => kube,
-        Err(error) => return Err(Error::failed(objects::unusable(&look::unusable(aws, &cluster, &error).await))),
+        Err(error) => {
+            return Err(Error::failed(objects::unusable(
+                &cluster::unusable(aws, &cluster, &error).await,
+            )));
+        }
     };
     let check = async |grant: &Grant| {
         let resource = format!("{}.{}", grant.resource(), grant.kind.resource().group);
         let name = grant.name.map(|name| format!(" {name}")).unwrap_or_default();
         let title = format!("Kubernetes: {} {}{name}", grant.verb, resource.trim_end_matches('.'));
         let (status, detail) = match kube.may(grant).await {
-            Ok(true) => (Status::Ok, "allowed".into()),
-            Ok(false) => (Status::Failed, "denied; see `unmoor policy --rbac`".into()),
-            Err(error) => (Status::NotChecked, error.message),
+            Ok(true) => (CheckResult::Ok, "allowed".into()),
+            Ok(false) => (CheckResult::Failed, "denied; see `unmoor policy --rbac`".into()),
+            Err(error) => (CheckResult::NotChecked, error.message),
         };
         Check::new(&title, status, detail)
     };

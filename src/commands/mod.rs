@@ -6,7 +6,7 @@ mod doctor;
 pub mod eks;
 pub mod eni_wait;
 pub mod lb_drain;
-mod look;
+
 mod options;
 mod orphans;
 mod plan;

@@ -1,21 +1,20 @@
 //! Options and value parsers that several commands share.
 
-use std::{collections::BTreeMap, path::PathBuf, rc::Rc, time::Duration};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
 
 use serde_json::Value;
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::ids::{self, Arn};
+use unmoor_core::base::{duration, text};
+use unmoor_core::guard::Keep;
 
-use crate::gateways::{
-    aws::{Aws, Connection},
-    snapshot_file::{self, Saved},
-    terraform::request::scalar,
-};
+use crate::gateways::aws::{Aws, Connection};
+use crate::gateways::snapshot_file::{self, Saved};
+use crate::gateways::terraform::request::scalar;
 use crate::runtime::waiter::Waiter;
-use unmoor_core::base::{
-    duration,
-    error::{Error, Result},
-    ids::Arn,
-    text,
-};
 
 pub const TWENTY_MINUTES: Duration = Duration::from_secs(20 * 60);
 
@@ -38,7 +37,11 @@ pub fn split_list(text: &str) -> Parsed<Vec<String>> {
     } else {
         text.split([',', '\n']).map(str::to_owned).collect()
     };
-    Ok(items.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect())
+    Ok(items
+        .iter()
+        .map(|item| item.trim().to_owned())
+        .filter(|item| !item.is_empty())
+        .collect())
 }
 
 pub fn list_of<T>(item: fn(&str) -> Parsed<T>) -> impl Fn(&str) -> Parsed<List<T>> + Clone {
@@ -48,9 +51,18 @@ pub fn list_of<T>(item: fn(&str) -> Parsed<T>) -> impl Fn(&str) -> Parsed<List<T
         if items.is_empty() && !text.trim_start().starts_with('[') {
             return Err("the value is empty; write [] for an empty list".into());
         }
-        let name_culprit =
-            |one: &str, why| if items.len() > 1 { format!("{:?}: {why}", text::shorten(one, 80)) } else { why };
-        items.iter().map(|one| item(one).map_err(|why| name_culprit(one, why))).collect::<Parsed<_>>().map(List)
+        let name_culprit = |entry: &str, why| {
+            if items.len() > 1 {
+                format!("{:?}: {why}", text::shorten(entry, 80))
+            } else {
+                why
+            }
+        };
+        items
+            .iter()
+            .map(|entry| item(entry).map_err(|why| name_culprit(entry, why)))
+            .collect::<Parsed<_>>()
+            .map(List)
     }
 }
 
@@ -94,7 +106,10 @@ pub struct Pairs(Vec<(String, String)>);
 pub fn pairs(text: &str) -> Parsed<Pairs> {
     let wrong = || "expected KEY=VALUE, or a JSON object (jsonencode a map)".to_owned();
     if !text.trim_start().starts_with(['{', '[']) {
-        let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or_else(wrong)?;
+        let (key, value) = text
+            .split_once('=')
+            .filter(|(key, _)| !key.trim().is_empty())
+            .ok_or_else(wrong)?;
         return Ok(Pairs(vec![(key.trim().into(), value.trim().into())]));
     }
     let map: BTreeMap<String, Value> = serde_json::from_str(text).map_err(|_| wrong())?;
@@ -109,8 +124,13 @@ pub fn pairs(text: &str) -> Parsed<Pairs> {
 pub fn merge(uses: &[Pairs]) -> Result<BTreeMap<String, String>> {
     let mut map = BTreeMap::new();
     for (key, value) in uses.iter().flat_map(|pairs| &pairs.0) {
-        if map.insert(key.clone(), value.clone()).is_some_and(|earlier| earlier != *value) {
-            return Err(Error::bad_input(format!("{key:?} is given twice, with different values")).hint("give it once"));
+        if map
+            .insert(key.clone(), value.clone())
+            .is_some_and(|earlier| earlier != *value)
+        {
+            return Err(
+                Error::bad_input(format!("{key:?} is given twice, with different values")).hint("give it once"),
+            );
         }
     }
     Ok(map)
@@ -131,8 +151,12 @@ pub fn switch(name: &str) -> Result<bool> {
 
 /// An environment variable that overrides a duration for one run.
 pub fn duration_in(name: &str) -> Result<Option<Duration>> {
-    let Some(text) = std::env::var(name).ok().filter(|text| !text.trim().is_empty()) else { return Ok(None) };
-    duration::parse(&text).map(Some).map_err(|why| Error::bad_input(format!("{name} is {text:?}")).hint(why))
+    let Some(text) = std::env::var(name).ok().filter(|text| !text.trim().is_empty()) else {
+        return Ok(None);
+    };
+    duration::parse(&text)
+        .map(Some)
+        .map_err(|why| Error::bad_input(format!("{name} is {text:?}")).hint(why))
 }
 
 /// The options of every command that calls AWS.
@@ -181,11 +205,33 @@ impl Session {
 pub struct Switch {
     /// With --enabled=false, or UNMOOR_SKIP=1, say so and do nothing
     // A false value never gets this far: see `cli::skipped`.
-    #[arg(long, value_name = "BOOL", require_equals = true, ignore_case = true, value_parser = ["true"], hide_possible_values = true)]
+    #[arg(long, value_name = "BOOL", require_equals = true, ignore_case = true)]
+    #[arg(value_parser = ["true"], hide_possible_values = true)]
     enabled: Option<String>,
 }
 
-/// Saving what a look saw, and answering from such a file.
+#[derive(clap::Args)]
+pub struct Keeping {
+    /// Leave this alone: an ID, an ARN, a name, a DNS name, or NAMESPACE/NAME. UNMOOR_KEEP adds more
+    #[arg(long, value_name = "ID", value_parser = list_of(ids::keepable))]
+    keep: Vec<List>,
+}
+
+impl Keeping {
+    /// With the environment's additions.
+    pub fn keep(&self) -> Result<Keep> {
+        let refuse = |why| Error::bad_input(format!("UNMOOR_KEEP: {why}")).hint("separate entries with commas");
+        let mut entries = self.keep.items();
+        for entry in
+            split_list(&std::env::var_os("UNMOOR_KEEP").unwrap_or_default().to_string_lossy()).map_err(refuse)?
+        {
+            entries.push(ids::keepable(&entry).map_err(refuse)?);
+        }
+        Ok(entries.into_iter().collect())
+    }
+}
+
+/// Saving what was read, and answering from such a file.
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Snapshots")]
 pub struct Recording {
@@ -202,15 +248,20 @@ impl Recording {
     pub fn open(&self, deletes: bool) -> Result<Option<Saved>> {
         if deletes && (self.snapshot.is_some() || self.from_snapshot.is_some()) {
             return Err(
-                Error::bad_input("--snapshot and --from-snapshot cannot be used with --yes").hint("leave --yes out")
+                Error::bad_input("--snapshot and --from-snapshot cannot be used with --yes").hint("leave --yes out"),
             );
         }
-        self.snapshot.as_deref().map(snapshot_file::check_writable).transpose()?;
+        self.snapshot
+            .as_deref()
+            .map(snapshot_file::check_writable)
+            .transpose()?;
         self.from_snapshot.as_deref().map(snapshot_file::read).transpose()
     }
 
     pub fn save(&self, saved: &Saved) -> Result<()> {
-        self.snapshot.as_deref().map_or(Ok(()), |path| snapshot_file::write(path, saved))
+        self.snapshot
+            .as_deref()
+            .map_or(Ok(()), |path| snapshot_file::write(path, saved))
     }
 }
 
@@ -229,7 +280,10 @@ mod tests {
     #[test]
     fn pairs_come_from_flags_or_json_and_must_agree() {
         let uses = [pairs("a=b=c").unwrap(), pairs(r#"{"k=1": 1}"#).unwrap()];
-        assert_eq!(merge(&uses).unwrap(), [("a".into(), "b=c".into()), ("k=1".into(), "1".into())].into());
+        assert_eq!(
+            merge(&uses).unwrap(),
+            [("a".into(), "b=c".into()), ("k=1".into(), "1".into())].into()
+        );
         assert!(merge(&[pairs("a=1").unwrap(), pairs("a=2").unwrap()]).is_err());
     }
 }

@@ -2,32 +2,25 @@
 
 use std::time::Duration;
 
-use futures::{StreamExt, future::try_join_all, stream};
-use unmoor_core::base::{
-    duration,
-    error::{Error, Result},
-};
-use unmoor_core::decisions::{
-    orphans::{self, Orphan, Selection},
-    sweep::{Job, Sweep},
-    teardown::Scope,
-};
-use unmoor_core::model::snapshot::Snapshot;
+use futures::{StreamExt, stream};
+use unmoor_core::base::duration;
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::guard::Scope;
+use unmoor_core::orphans::{self, Orphan, Scans};
+use unmoor_core::sweep::{Job, Sweep};
 
-use super::{
-    eks::{Beyond, Deleting, carry_out},
-    look::{OnFailure, Reader},
-    options::{List, Lists, Recording, Session, list_of},
-};
-use crate::gateways::{aws::Aws, snapshot_file::Saved};
-use crate::report::{
-    orphans::{Findings, Format, Swept},
-    outcome::Outcome,
-};
+use super::eks::{Beyond, Deleting, carry_out};
+use super::options::{List, Lists, Recording, Session, list_of};
+use crate::gateways::aws::Aws;
+use crate::gateways::snapshot_file::Saved;
+use crate::inventory::region;
+use crate::report::commands::Speller;
+use crate::report::orphans::{Findings, Format, Swept};
+use crate::report::outcome::Outcome;
 
 const SCAN_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const SWEEP_TIMEOUT: Duration = Duration::from_secs(60 * 60);
-/// A sweep mostly waits for ENIs, and each of its looks lists the region's load balancers.
+/// A sweep mostly waits for ENIs, and each of its steps lists the region's load balancers.
 const SWEEPS_AT_ONCE: usize = 4;
 
 #[derive(clap::Args)]
@@ -57,46 +50,52 @@ pub struct Options {
 
 fn pattern(text: &str) -> std::result::Result<String, String> {
     let is_valid = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_*?".contains(c));
-    is_valid
-        .then(|| text.into())
-        .ok_or_else(|| "expected a cluster's name, in which * and ? may stand for the rest".into())
+    if is_valid {
+        Ok(text.into())
+    } else {
+        Err("expected a cluster's name, in which * and ? may stand for the rest".into())
+    }
 }
 
 pub async fn run(options: Options) -> Result<Outcome> {
-    let (yes, as_json) = (options.deleting.yes, options.session.json);
-    let selection = Selection { patterns: options.clusters.items(), older_than: options.older_than };
-    if yes && selection.patterns.is_empty() {
+    let yes = options.deleting.yes;
+    let as_json = options.session.json;
+    let query = orphans::Query {
+        patterns: options.clusters.items(),
+        older_than: options.older_than,
+    };
+    if yes && query.patterns.is_empty() {
         return Err(Error::bad_input("--yes needs --cluster PATTERN")
             .hint("run without --yes to see the names; --cluster '*' means all"));
     }
-    let scope = Scope { also: options.beyond.also.items().into_iter().collect(), ..options.deleting.scope()? };
+    let scope = Scope {
+        also: options.beyond.also.items().into_iter().collect(),
+        ..options.deleting.scope()?
+    };
     let format = if as_json { Format::Json } else { options.format };
     let findings = |saved: &Saved| {
-        let scans = saved.snapshots.iter().map(|snapshot| (snapshot, orphans::scan(snapshot, &selection, &scope.keep)));
-        Findings::new(scans, &saved.shell, &scope.keep)
+        let scans = Scans::of(&saved.snapshots, &query, &scope.keep);
+        Findings::new(scans, &saved.snapshots, Speller::new(&saved.shell, &scope.keep))
     };
     if let Some(saved) = options.recording.open(yes)? {
         return findings(&saved).outcome(format, &options.beyond.also.items());
     }
 
-    let aws = options.session.open(if yes { SWEEP_TIMEOUT } else { SCAN_TIMEOUT }).await?;
-    let saved = Saved { shell: aws.shell.clone(), question: None, snapshots: look(&aws, options.all_regions).await? };
+    let aws = options
+        .session
+        .open(if yes { SWEEP_TIMEOUT } else { SCAN_TIMEOUT })
+        .await?;
+    let saved = Saved {
+        shell: aws.shell.clone(),
+        question: None,
+        snapshots: region::regions(&aws, options.all_regions).await?,
+    };
     options.recording.save(&saved)?;
     let mut findings = findings(&saved);
     if yes {
-        findings.sweeps = Some(sweep_each(&aws, &findings.dead, &scope).await);
+        findings.sweeps = Some(sweep_each(&aws, &findings.scans.dead, &scope).await);
     }
     findings.outcome(format, &options.beyond.also.items())
-}
-
-async fn look(aws: &Aws, all_regions: bool) -> Result<Vec<Snapshot>> {
-    aws.identity().await?;
-    if !all_regions {
-        return Ok(vec![Reader::lenient(aws).region().await?]);
-    }
-    let regions: Vec<Aws> = aws.regions().await?.iter().map(|region| aws.in_region(region)).collect();
-    // One region that refuses the credentials, or never answers, must not hide the others.
-    try_join_all(regions.iter().map(|aws| Reader { aws, on_failure: OnFailure::GapAtDeadline }.region())).await
 }
 
 async fn sweep_each(home: &Aws, dead: &[Orphan], scope: &Scope) -> Vec<Swept> {
@@ -105,10 +104,14 @@ async fn sweep_each(home: &Aws, dead: &[Orphan], scope: &Scope) -> Vec<Swept> {
     regions.dedup();
     // One connection for each region, so that its sweeps share the rate limits.
     let connections: Vec<Aws> = regions.iter().map(|region| home.in_region(region)).collect();
-    let jobs = connections
-        .iter()
-        .flat_map(|aws| dead.iter().filter(|one| one.region == aws.shell.region).map(move |one| (aws, one)));
-    let sweeps = stream::iter(jobs).map(|(aws, orphan)| sweep(aws, orphan, scope)).buffered(SWEEPS_AT_ONCE);
+    let jobs = connections.iter().flat_map(|aws| {
+        dead.iter()
+            .filter(|orphan| orphan.region == aws.shell.region)
+            .map(move |orphan| (aws, orphan))
+    });
+    let sweeps = stream::iter(jobs)
+        .map(|(aws, orphan)| sweep(aws, orphan, scope))
+        .buffered(SWEEPS_AT_ONCE);
     sweeps.concat().await
 }
 
@@ -119,11 +122,28 @@ async fn sweep(aws: &Aws, orphan: &Orphan, scope: &Scope) -> Vec<Swept> {
     }
     let mut swept = Vec::new();
     for vpc_id in vpc_ids {
-        let job = Job::Named { name: orphan.name.clone(), previous: Default::default() };
-        let mut sweep = Sweep::new(job, Scope { vpc_id: vpc_id.clone(), ..scope.clone() }, false);
+        let job = Job::Named {
+            name: orphan.name.clone(),
+            previous: Default::default(),
+        };
+        let mut sweep = Sweep::new(
+            job,
+            Scope {
+                vpc_id: vpc_id.clone(),
+                ..scope.clone()
+            },
+            false,
+        );
         sweep.vpc_is_inferred = true;
-        let result = Box::pin(carry_out(aws, sweep, None, false)).await.map(|(report, _)| report);
-        swept.push(Swept { cluster: orphan.name.clone(), region: orphan.region.clone(), vpc_id, result });
+        let result = Box::pin(carry_out(aws, sweep, None, false))
+            .await
+            .map(|(report, _)| report);
+        swept.push(Swept {
+            cluster: orphan.name.clone(),
+            region: orphan.region.clone(),
+            vpc_id,
+            result,
+        });
     }
     swept
 }

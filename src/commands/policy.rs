@@ -1,15 +1,14 @@
 //! `unmoor policy`: the least that each helper must be allowed.
 
 use serde_json::{Value, json};
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::exit::Exit;
+use unmoor_core::base::ids;
+use unmoor_core::kinds::Also;
+use unmoor_core::permissions::{self, Extras, Grant, Helper};
 
 use super::options::{List, Lists, choice, list_of};
-use crate::report::outcome::{Exit, Outcome};
-use unmoor_core::base::{
-    error::{Error, Result},
-    ids,
-};
-use unmoor_core::decisions::permissions::{self, Extras, Helper};
-use unmoor_core::model::resource::Also;
+use crate::report::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -34,21 +33,36 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<Outcome> {
     let helpers = options.helpers.items();
-    let document = if options.rbac { cluster_role(&helpers, &options)? } else { iam_policy(&helpers, &options) };
+    let document = if options.rbac {
+        cluster_role(&helpers, &options)?
+    } else {
+        iam_policy(&helpers, &options)
+    };
     Ok(Outcome::text(Exit::Done, &format!("{document:#}")))
 }
 
 fn iam_policy(helpers: &[Helper], options: &Options) -> Value {
     let actions = permissions::actions(helpers, options.extras, &options.also.items());
-    let statement = |(sid, changing): (&str, bool)| {
-        let names: Vec<_> =
-            actions.iter().filter(|(_, action)| action.changes_things() == changing).map(|(name, _)| name).collect();
-        (!names.is_empty()).then(|| json!({"Sid": sid, "Effect": "Allow", "Action": names, "Resource": "*"}))
-    };
-    let assume =
-        |arn| json!({"Sid": "UnmoorAssumesRole", "Effect": "Allow", "Action": ["sts:AssumeRole"], "Resource": arn});
-    let statements = [("UnmoorReads", false), ("UnmoorChanges", true)].into_iter().filter_map(statement);
-    json!({"Version": "2012-10-17", "Statement": statements.chain(options.role_arn.as_ref().map(assume)).collect::<Vec<_>>()})
+    let mut statements = Vec::new();
+    for (sid, changes_things) in [("UnmoorReads", false), ("UnmoorChanges", true)] {
+        let names: Vec<&String> = actions
+            .iter()
+            .filter(|(_, action)| action.changes_things == changes_things)
+            .map(|(name, _)| name)
+            .collect();
+        if !names.is_empty() {
+            statements.push(json!({"Sid": sid, "Effect": "Allow", "Action": names, "Resource": "*"}));
+        }
+    }
+    if let Some(arn) = &options.role_arn {
+        statements.push(json!({
+            "Sid": "UnmoorAssumesRole",
+            "Effect": "Allow",
+            "Action": ["sts:AssumeRole"],
+            "Resource": arn,
+        }));
+    }
+    json!({"Version": "2012-10-17", "Statement": statements})
 }
 
 fn cluster_role(helpers: &[Helper], options: &Options) -> Result<Value> {
@@ -57,19 +71,29 @@ fn cluster_role(helpers: &[Helper], options: &Options) -> Result<Value> {
         return Err(Error::bad_input("only cleanup, pre-destroy and why talk to Kubernetes")
             .hint("name one of them, or drop --rbac"));
     }
-    let rule = |grants: &[permissions::Grant]| {
-        let (resource, verbs) = (grants[0].kind.resource(), grants.iter().map(|grant| grant.verb).collect::<Vec<_>>());
-        let mut rule = json!({"apiGroups": [resource.group], "resources": [grants[0].resource()], "verbs": verbs});
-        if let Some(name) = grants[0].name {
-            rule["resourceNames"] = json!([name]);
-        }
-        rule
-    };
-    let mut rules: Vec<Value> =
-        grants.chunk_by(|a, b| (a.kind, a.subresource, a.name) == (b.kind, b.subresource, b.name)).map(rule).collect();
+    let mut rules: Vec<Value> = grants.chunk_by(is_same_resource).map(rule).collect();
     // Shows that a kubeconfig behind a proxy leads to the right cluster.
     rules.push(json!({"nonResourceURLs": ["/.well-known/openid-configuration"], "verbs": ["get"]}));
-    Ok(
-        json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "unmoor"}, "rules": rules}),
-    )
+    Ok(json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRole",
+        "metadata": {"name": "unmoor"},
+        "rules": rules,
+    }))
+}
+
+fn is_same_resource(a: &Grant, b: &Grant) -> bool {
+    (a.kind, a.subresource, a.name) == (b.kind, b.subresource, b.name)
+}
+
+/// One RBAC rule, for grants that differ only in their verb.
+fn rule(grants: &[Grant]) -> Value {
+    let first = &grants[0];
+    let group = first.kind.resource().group;
+    let verbs: Vec<_> = grants.iter().map(|grant| grant.verb).collect();
+    let mut rule = json!({"apiGroups": [group], "resources": [first.resource()], "verbs": verbs});
+    if let Some(name) = first.name {
+        rule["resourceNames"] = json!([name]);
+    }
+    rule
 }

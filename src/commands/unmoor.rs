@@ -2,10 +2,8 @@
 
 use std::process::ExitCode;
 
-use super::{
-    cli::{self, Job, Role},
-    doctor, eks, eni_wait, lb_drain, orphans, plan, policy, subnets, why,
-};
+use super::cli::{self, Invocation, Role};
+use super::{doctor, eks, eni_wait, lb_drain, orphans, plan, policy, subnets, why};
 
 const HELPERS: &str = "\
 The helpers' jobs are also executables of their own, which the Terraform modules find on PATH:
@@ -46,7 +44,7 @@ fn role(subcommand: &str) -> Role {
 }
 
 pub fn main() -> ExitCode {
-    cli::run(role, async |job: Job<Options>| match job.options {
+    cli::run(role, async |job: Invocation<Options>| match job.options {
         Options::Why(options) => Box::pin(why::run(options)).await,
         Options::Plan(options) => Box::pin(plan::run(options)).await,
         Options::Doctor(options) => Box::pin(doctor::run(options)).await,

@@ -3,7 +3,6 @@
 use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use unmoor_core::base::error::{Error, Result};
 
 pub const MEBIBYTE: u64 = 1 << 20;
@@ -16,8 +15,14 @@ pub fn too_large(what: &str, limit: u64) -> Error {
 /// Stops reading at the limit, so that an endless pipe cannot fill the memory.
 pub fn read_bytes(source: impl Read, what: &str, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let mut decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source).take(limit + 1);
-    decoded.read_to_end(&mut bytes).map_err(|error| Error::bad_input(format!("cannot read {what}: {error}")))?;
+    let mut decoded = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(source)
+        .take(limit + 1);
+    decoded
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::bad_input(format!("cannot read {what}: {error}")))?;
     if bytes.len() as u64 > limit {
         return Err(too_large(what, limit));
     }
@@ -46,6 +51,11 @@ mod tests {
 
     #[test]
     fn endless_input_is_refused() {
-        assert!(read_bytes(std::io::repeat(b' '), "x", MEBIBYTE).unwrap_err().message.contains("1 MiB"));
+        assert!(
+            read_bytes(std::io::repeat(b' '), "x", MEBIBYTE)
+                .unwrap_err()
+                .message
+                .contains("1 MiB")
+        );
     }
 }

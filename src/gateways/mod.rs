@@ -5,6 +5,7 @@ pub mod input;
 pub mod kube;
 pub mod process;
 pub mod programs;
+pub mod shell;
 pub mod snapshot_file;
 pub mod terraform;
 mod tls;

@@ -1,9 +1,10 @@
 //! Other executables on this machine.
 
-use std::{io::ErrorKind, process::Stdio, time::Duration};
+use std::io::ErrorKind;
+use std::process::Stdio;
+use std::time::Duration;
 
 use tokio::process::Command;
-
 use unmoor_core::base::error::{Error, Result};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(20);
@@ -12,11 +13,19 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(20);
 pub async fn version_line(program: &str) -> Result<Option<String>> {
     let mut command = Command::new(program);
     // Terraform would otherwise ask its makers for the latest version.
-    command.arg("--version").env("CHECKPOINT_DISABLE", "1").stdin(Stdio::null()).kill_on_drop(true);
+    command
+        .arg("--version")
+        .env("CHECKPOINT_DISABLE", "1")
+        .stdin(Stdio::null())
+        .kill_on_drop(true);
     match tokio::time::timeout(ANSWER_LIMIT, command.output()).await {
-        Ok(Ok(output)) => {
-            Ok(Some(String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().to_owned()))
-        }
+        Ok(Ok(output)) => Ok(Some(
+            String::from_utf8_lossy(&output.stdout)
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
+        )),
         Ok(Err(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
         Ok(Err(error)) => Err(Error::failed(format!("cannot run {program}: {error}"))),
         Err(_) => Err(Error::failed(format!("{program} --version did not answer"))),

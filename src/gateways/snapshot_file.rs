@@ -1,18 +1,18 @@
 //! Saved snapshots. Every later version must keep reading this format.
 
-use std::{fs::File, io::Write, path::Path};
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use unmoor_core::base::{
-    error::{Error, Result},
-    shell::Shell,
-    text,
-};
-use unmoor_core::decisions::why::Question;
-use unmoor_core::model::snapshot::Snapshot;
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::text;
+use unmoor_core::snapshot::Snapshot;
+use unmoor_core::why::Question;
 
 use super::input::{self, MEBIBYTE};
+use super::shell::Shell;
 use crate::{VERSION, install_command};
 
 const FORMAT: &str = "unmoor-snapshot";
@@ -47,7 +47,11 @@ struct Document<'a> {
 
 /// The file appears whole or not at all, and only its owner can read it.
 pub fn write(path: &Path, saved: &Saved) -> Result<()> {
-    let header = Header { format: FORMAT.into(), format_version: FORMAT_VERSION, unmoor_version: VERSION.into() };
+    let header = Header {
+        format: FORMAT.into(),
+        format_version: FORMAT_VERSION,
+        unmoor_version: VERSION.into(),
+    };
     let write = || -> std::io::Result<()> {
         let mut file = scratch_beside(path)?;
         file.write_all(&serde_json::to_vec(&Document { header, saved })?)?;
@@ -58,19 +62,31 @@ pub fn write(path: &Path, saved: &Saved) -> Result<()> {
 
 /// Fails before any call is made.
 pub fn check_writable(path: &Path) -> Result<()> {
-    let is_folder = || path.is_dir().then(|| std::io::Error::from(std::io::ErrorKind::IsADirectory));
-    scratch_beside(path).err().or_else(is_folder).map_or(Ok(()), |error| Err(unwritable(path, &error)))
+    let is_folder = || {
+        path.is_dir()
+            .then(|| std::io::Error::from(std::io::ErrorKind::IsADirectory))
+    };
+    scratch_beside(path)
+        .err()
+        .or_else(is_folder)
+        .map_or(Ok(()), |error| Err(unwritable(path, &error)))
 }
 
 fn scratch_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
     tempfile::NamedTempFile::new_in(
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")),
+        path.parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new(".")),
     )
 }
 
 fn unwritable(path: &Path, error: &std::io::Error) -> Error {
-    Error::bad_input(format!("cannot write the snapshot {}: {}", path.display(), error.kind()))
-        .hint("name a file in a folder that exists")
+    Error::bad_input(format!(
+        "cannot write the snapshot {}: {}",
+        path.display(),
+        error.kind()
+    ))
+    .hint("name a file in a folder that exists")
 }
 
 pub fn read(path: &Path) -> Result<Saved> {
@@ -79,12 +95,23 @@ pub fn read(path: &Path) -> Result<Saved> {
         Error::bad_input(format!("cannot use {name} as a snapshot: {why}"))
             .hint("make one with --snapshot FILE, and copy it whole")
     };
-    let bytes = input::read_bytes(File::open(path).map_err(|error| refuse(error.to_string()))?, &name, SIZE_LIMIT)?;
-    let is_ours = bytes.windows(FORMAT.len()).take(200).any(|window| window == FORMAT.as_bytes());
+    let bytes = input::read_bytes(
+        File::open(path).map_err(|error| refuse(error.to_string()))?,
+        &name,
+        SIZE_LIMIT,
+    )?;
+    let is_ours = bytes
+        .windows(FORMAT.len())
+        .take(200)
+        .any(|window| window == FORMAT.as_bytes());
     let header: Header = match serde_json::from_slice(&bytes) {
         Err(error) if error.is_eof() && (is_ours || bytes.is_empty()) => return Err(refuse("it is cut off".into())),
         Err(error) if is_ours => {
-            return Err(refuse(format!("it is damaged at line {}, column {}", error.line(), error.column())));
+            return Err(refuse(format!(
+                "it is damaged at line {}, column {}",
+                error.line(),
+                error.column()
+            )));
         }
         header => header.unwrap_or_default(),
     };
@@ -99,28 +126,37 @@ pub fn read(path: &Path) -> Result<Saved> {
         return Err(Error::bad_input(message).hint(format!("install a newer unmoor: {}", install_command())));
     }
     let parsed = match header.format_version {
-        1 => serde_json::from_slice(&bytes).map(from_format_1).and_then(serde_json::from_value),
+        1 => serde_json::from_slice(&bytes)
+            .map(from_format_1)
+            .and_then(serde_json::from_value),
         _ => serde_json::from_slice(&bytes),
     };
     let saved: Saved =
         parsed.map_err(|error| refuse(format!("it is damaged: {}", text::shorten(&error.to_string(), 200))))?;
     if saved.snapshots.is_empty() {
-        return Err(refuse("it holds no look".into()));
+        return Err(refuse("it holds no snapshot".into()));
     }
     Ok(saved)
 }
 
 /// Format 1 had only the names of Fargate profiles, and listed apart the compute that was tagged `unmoor/keep`.
 fn from_format_1(mut document: Value) -> Value {
-    let snapshots = document.get_mut("snapshots").and_then(Value::as_array_mut).into_iter().flatten();
+    let snapshots = document
+        .get_mut("snapshots")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten();
     for interiors in snapshots.filter_map(|snapshot| snapshot.get_mut("interiors")?.as_object_mut()) {
-        for interior in interiors.values_mut() {
-            let kept = interior["kept_compute"].as_array().cloned().unwrap_or_default();
-            for profile in known(interior, "fargate_profiles") {
+        for contents in interiors.values_mut() {
+            let kept = contents["kept_compute"].as_array().cloned().unwrap_or_default();
+            for profile in known(contents, "fargate_profiles") {
                 *profile = json!({"name": profile, "status": "", "tags": {}});
             }
             for listing in ["node_groups", "fargate_profiles"] {
-                for compute in known(interior, listing).iter_mut().filter(|compute| kept.contains(&compute["name"])) {
+                for compute in known(contents, listing)
+                    .iter_mut()
+                    .filter(|compute| kept.contains(&compute["name"]))
+                {
                     if let Some(tags) = compute.get_mut("tags").and_then(Value::as_object_mut) {
                         tags.insert("unmoor/keep".into(), "".into());
                     }
@@ -132,27 +168,43 @@ fn from_format_1(mut document: Value) -> Value {
 }
 
 fn known<'a>(record: &'a mut Value, listing: &str) -> &'a mut [Value] {
-    record.pointer_mut(&format!("/{listing}/Known")).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
+    record
+        .pointer_mut(&format!("/{listing}/Known"))
+        .and_then(Value::as_array_mut)
+        .map_or(&mut [], Vec::as_mut_slice)
 }
 
 #[cfg(test)]
 mod tests {
-    use unmoor_core::decisions::marks;
-    use unmoor_core::model::eks::{Interior, NodeGroup};
+    use unmoor_core::kinds::compute::NodeGroup;
+    use unmoor_core::kinds::marks;
+    use unmoor_core::snapshot::ClusterContents;
 
     use super::*;
 
     #[test]
     fn what_format_1_lists_as_kept_compute_stays_kept() {
-        let node_groups = ["spot", "main"].map(|name| NodeGroup { name: name.into(), ..NodeGroup::default() });
-        let mut interior = json!(Interior { node_groups: node_groups.to_vec().into(), ..Interior::default() });
-        interior["fargate_profiles"] = json!({"Known": ["batch", "dns"]});
-        interior["kept_compute"] = json!(["spot", "batch"]);
+        let node_groups = ["spot", "main"].map(|name| NodeGroup {
+            name: name.into(),
+            ..NodeGroup::default()
+        });
+        let mut contents = json!(ClusterContents {
+            node_groups: node_groups.to_vec().into(),
+            ..ClusterContents::default()
+        });
+        contents["fargate_profiles"] = json!({"Known": ["batch", "dns"]});
+        contents["kept_compute"] = json!(["spot", "batch"]);
 
-        let mut document = from_format_1(json!({"snapshots": [{"interiors": {"prod": interior}}]}));
+        let mut document = from_format_1(json!({"snapshots": [{"interiors": {"prod": contents}}]}));
 
-        let interior: Interior = serde_json::from_value(document["snapshots"][0]["interiors"]["prod"].take()).unwrap();
-        let kept: Vec<_> = interior.compute().unwrap().iter().map(|one| (one.name, marks::is_kept(one.tags))).collect();
+        let contents: ClusterContents =
+            serde_json::from_value(document["snapshots"][0]["interiors"]["prod"].take()).unwrap();
+        let kept: Vec<_> = contents
+            .compute()
+            .unwrap()
+            .iter()
+            .map(|compute| (compute.name, marks::is_kept(compute.tags)))
+            .collect();
         assert_eq!(kept, [("spot", true), ("main", false), ("batch", true), ("dns", false)]);
     }
 }

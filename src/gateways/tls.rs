@@ -1,8 +1,9 @@
 //! Which certificate authorities to trust, and how to tell that a certificate was the trouble.
 
-use base64::{Engine, engine::general_purpose::STANDARD};
-use rustls_pki_types::{CertificateDer, pem::PemObject};
-
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use rustls_pki_types::CertificateDer;
+use rustls_pki_types::pem::PemObject;
 use unmoor_core::base::error::{Error, Result};
 
 fn usable(certificate: &CertificateDer<'static>) -> bool {
@@ -17,10 +18,19 @@ pub fn roots_as_pem(bundle: Option<&str>) -> Result<String> {
         None => {
             let mut system = rustls_native_certs::load_native_certs().certs;
             system.retain(usable);
-            if system.is_empty() { webpki_root_certs::TLS_SERVER_ROOT_CERTS.to_vec() } else { system }
+            if system.is_empty() {
+                webpki_root_certs::TLS_SERVER_ROOT_CERTS.to_vec()
+            } else {
+                system
+            }
         }
     };
-    let pem = |root| format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", STANDARD.encode(root));
+    let pem = |root| {
+        format!(
+            "-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n",
+            STANDARD.encode(root)
+        )
+    };
     Ok(roots.iter().map(pem).collect())
 }
 

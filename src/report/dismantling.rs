@@ -1,8 +1,8 @@
 //! The pre-destroy hook's wait for proof, in words.
 
 use unmoor_core::base::{duration, text};
-use unmoor_core::decisions::pre_destroy::dismantling::{NoProof, REPLACEMENT_WINDOW};
-use unmoor_core::model::resource::ResourceKind;
+use unmoor_core::kinds::ResourceKind;
+use unmoor_core::pre_destroy::dismantling::{NoProof, REPLACEMENT_WINDOW};
 
 use super::reasons;
 
@@ -16,7 +16,10 @@ pub fn awaited(remaining: &[(ResourceKind, String)]) -> String {
             "{} in which no node group or Fargate profile replaces those that went",
             duration::show(REPLACEMENT_WINDOW)
         ),
-        _ => format!("Terraform to delete {}, as proof that the cluster is going", titles(remaining)),
+        _ => format!(
+            "Terraform to delete {}, as proof that the cluster is going",
+            titles(remaining)
+        ),
     }
 }
 
@@ -26,9 +29,16 @@ pub fn no_proof(why: &NoProof) -> String {
             "it has no node group or Fargate profile of Terraform's whose deletion could show it".into()
         }
         NoProof::NewCompute(new) => format!("{} is new", titles(std::slice::from_ref(new))),
-        NoProof::ComputeStays { staying, others_went: false } => format!("nothing is deleting {}", titles(staying)),
-        NoProof::ComputeStays { staying, others_went: true } => format!(
-            "{} has outlasted the others (if it is not Terraform's, list Terraform's in managed_node_groups or managed_fargate_profiles)",
+        NoProof::ComputeStays {
+            staying,
+            others_went: false,
+        } => format!("nothing is deleting {}", titles(staying)),
+        NoProof::ComputeStays {
+            staying,
+            others_went: true,
+        } => format!(
+            "{} has outlasted the others (if it is not Terraform's, \
+             list Terraform's in managed_node_groups or managed_fargate_profiles)",
             titles(staying)
         ),
         NoProof::AddonsStay => "its node groups are gone, but CoreDNS and its other add-ons stay".into(),

@@ -4,18 +4,17 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::json;
+use unmoor_core::agreement::Verdict;
+use unmoor_core::base::duration;
+use unmoor_core::base::error::Result;
+use unmoor_core::base::text::{self, REPORT_BUDGET};
+use unmoor_core::eni_owner::OwnerKind;
+use unmoor_core::eni_wait::{LeakedEni, OwnedEnis};
+use unmoor_core::leaks::Parent;
 
-use crate::report::outcome::{Outcome, status_of};
+use super::commands::Speller;
+use super::outcome::{Outcome, status_of};
 use crate::runtime::progress::Progress;
-use unmoor_core::base::{
-    duration,
-    error::Result,
-    shell::Shell,
-    text::{self, REPORT_BUDGET},
-};
-use unmoor_core::decisions::agreement::Verdict;
-use unmoor_core::decisions::eni::{self, OwnerKind};
-use unmoor_core::model::network::{Endpoints, Eni};
 
 const MOST_IDS_SHOWN: usize = 3;
 const MOST_COMMANDS_SHOWN: usize = 2;
@@ -30,19 +29,31 @@ struct Group {
     summary: String,
 }
 
-fn groups(enis: &[&Eni], endpoints: &Endpoints, shell: &Shell) -> Vec<Group> {
-    let describe = |(owner, enis): (eni::Owner, Vec<&Eni>)| {
+impl Group {
+    fn of(OwnedEnis { owner, enis, remedies }: &OwnedEnis, speller: &Speller) -> Self {
         let interfaces: Vec<String> = enis.iter().map(|eni| eni.id.clone()).collect();
         let mut summary = format!("{owner}: {}", text::some_of(&interfaces, MOST_IDS_SHOWN));
         if enis.iter().all(|eni| eni.detached) {
             summary += " (detached)";
         }
-        if let Some(eni) = enis.iter().find(|eni| owner.kind == OwnerKind::Unknown && !eni.description.is_empty()) {
-            summary += &format!(", described as \"{}\"", text::shorten(&text::one_line(&eni.description), 80));
+        if let Some(eni) = enis
+            .iter()
+            .find(|eni| owner.kind == OwnerKind::Unknown && !eni.description.is_empty())
+        {
+            summary += &format!(
+                ", described as \"{}\"",
+                text::shorten(&text::one_line(&eni.description), 80)
+            );
         }
-        Group { kind: owner.kind, commands: owner.removal(&enis, shell), owner_id: owner.id, interfaces, summary }
-    };
-    eni::by_owner(enis.iter().copied(), endpoints).into_iter().map(describe).collect()
+        let commands = remedies.iter().flat_map(|ruling| speller.lines(ruling)).collect();
+        Self {
+            kind: owner.kind,
+            owner_id: owner.id.clone(),
+            interfaces,
+            commands,
+            summary,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -54,13 +65,13 @@ pub struct Report {
 impl Report {
     pub fn observe(
         &mut self,
-        blocking: &[&Eni],
-        passed: &[&Eni],
-        endpoints: &Endpoints,
-        shell: &Shell,
+        blocking: &[OwnedEnis],
+        passed: &[OwnedEnis],
+        speller: &Speller,
         progress: &mut Progress,
     ) {
-        (self.blockers, self.passed) = (groups(blocking, endpoints, shell), groups(passed, endpoints, shell));
+        self.blockers = blocking.iter().map(|owned| Group::of(owned, speller)).collect();
+        self.passed = passed.iter().map(|owned| Group::of(owned, speller)).collect();
         for group in &self.passed {
             progress.mention(format!("not waiting for {}", group.summary));
         }
@@ -70,14 +81,23 @@ impl Report {
     pub fn finish(self, verdict: Verdict, deleted: Vec<String>, timeout: Duration, as_json: bool) -> Result<Outcome> {
         let Self { blockers, passed } = self;
         if as_json {
-            let document = json!({"status": status_of(verdict), "blockers": blockers, "not_waited_for": passed, "deleted": deleted});
-            return Outcome::json(verdict.into(), &document);
+            let document = json!({
+                "status": status_of(verdict),
+                "blockers": blockers,
+                "not_waited_for": passed,
+                "deleted": deleted,
+            });
+            return Outcome::json(verdict.exit(), &document);
         }
         let enis_in = |groups: &[Group]| text::count(groups.iter().map(|group| group.interfaces.len()).sum(), "ENI");
         let mut report = match verdict {
             Verdict::Clear => "Clear: no ENI is left to wait for.\n".to_owned(),
             _ => {
-                let heading = format!("Still blocked after {} by {}:\n", duration::show(timeout), enis_in(&blockers));
+                let heading = format!(
+                    "Still blocked after {} by {}:\n",
+                    duration::show(timeout),
+                    enis_in(&blockers)
+                );
                 heading + &text::fit(&blocks(&blockers), REPORT_BUDGET)
             }
         };
@@ -91,23 +111,37 @@ impl Report {
             );
         }
         if verdict == Verdict::Blocked {
-            report += "Remove the owners you no longer need and run again. UNMOOR_TIMEOUT=40m waits longer; UNMOOR_SKIP=1 does not wait.\n";
+            report += "Remove the owners you no longer need and run again. \
+                UNMOOR_TIMEOUT=40m waits longer; UNMOOR_SKIP=1 does not wait.\n";
         }
-        Ok(Outcome::text(verdict.into(), &report))
+        Ok(Outcome::text(verdict.exit(), &report))
     }
 }
 
 /// One block per owner. The first of each kind comes first, so that a cut report still shows every kind.
 fn blocks(groups: &[Group]) -> Vec<String> {
     let block = |group: &Group| {
-        let commands: String =
-            group.commands.iter().take(MOST_COMMANDS_SHOWN).map(|command| format!("    {command}\n")).collect();
+        let commands: String = group
+            .commands
+            .iter()
+            .take(MOST_COMMANDS_SHOWN)
+            .map(|command| format!("    {command}\n"))
+            .collect();
         format!("  {}\n{commands}", group.summary)
     };
-    let mut ranked: Vec<_> =
-        groups.chunk_by(|a, b| a.kind == b.kind).flat_map(|kind| kind.iter().enumerate()).collect();
+    let mut ranked: Vec<_> = groups
+        .chunk_by(|a, b| a.kind == b.kind)
+        .flat_map(|kind| kind.iter().enumerate())
+        .collect();
     if ranked.iter().map(|(_, group)| block(group).len()).sum::<usize>() > REPORT_BUDGET {
         ranked.sort_by_key(|(rank, _)| *rank);
     }
     ranked.into_iter().map(|(_, group)| block(group)).collect()
+}
+
+pub fn deleted(LeakedEni { id, parent, .. }: &LeakedEni) -> String {
+    match parent {
+        Parent::Instance(instance) => format!("deleted {id}: detached, and its instance {instance} is gone"),
+        Parent::Cluster(name) => format!("deleted {id}: detached, and its cluster {name} is gone"),
+    }
 }

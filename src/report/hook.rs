@@ -1,16 +1,18 @@
-//! Ways out of a hook that has stopped. It reads its request from the state, so only the environment can change this run.
+//! Ways out of a hook that has stopped.
+//!
+//! It reads its request from the state, so only the environment can change this run.
 
-use unmoor_core::base::{
-    error::{Error, Fault},
-    shell,
-};
+use itertools::Itertools;
+use unmoor_core::base::error::{Error, Fault};
 
+use super::commands;
 use crate::gateways::terraform::request::Request;
 
+const KEEP: &str = "UNMOOR_KEEP";
 const OVERRIDES: [&str; 6] = [
     "UNMOOR_PROFILE",
     "UNMOOR_ROLE_ARN",
-    "UNMOOR_KEEP",
+    KEEP,
     "UNMOOR_DISABLE_DELETION_PROTECTION",
     "UNMOOR_TIMEOUT",
     "UNMOOR_PATIENCE",
@@ -21,6 +23,8 @@ pub struct Hook {
     has_profile: bool,
     has_role: bool,
     account_id: Option<String>,
+    /// The variables that are set in this run.
+    overrides: Vec<(&'static str, String)>,
 }
 
 impl Hook {
@@ -29,32 +33,52 @@ impl Hook {
             has_profile: request.text("profile").is_some(),
             has_role: request.text("role_arn").is_some(),
             account_id: request.text("account_id").map(str::to_owned),
+            overrides: OVERRIDES
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var(name).ok()?)))
+                .collect(),
         })
     }
 
     /// The command that goes on with these variables, and with those that got this run so far.
     pub fn destroy_with(&self, settings: &[(&str, String)]) -> String {
-        let is_unchanged = |name: &&str| settings.iter().all(|(set, _)| set != name);
-        let earlier =
-            OVERRIDES.into_iter().filter(is_unchanged).filter_map(|name| Some((name, std::env::var(name).ok()?)));
-        let assignments =
-            earlier.chain(settings.iter().cloned()).map(|(name, value)| format!("{name}={} ", quoted(&value)));
-        format!("{}{} destroy", assignments.collect::<String>(), engine())
+        let mut variables = self.overrides.clone();
+        variables.retain(|(name, _)| settings.iter().all(|(set, _)| set != name));
+        variables.extend_from_slice(settings);
+        commands::destroy(engine(), &variables)
+    }
+
+    /// `UNMOOR_KEEP` with these IDs added.
+    pub fn keeping_also(&self, ids: Vec<String>) -> (&'static str, String) {
+        let earlier = self
+            .overrides
+            .iter()
+            .filter(|(name, list)| *name == KEEP && !list.trim().is_empty());
+        (KEEP, earlier.map(|(_, list)| list).chain(&ids).unique().join(","))
     }
 
     pub fn with_way_out(&self, mut error: Error) -> Error {
         if !matches!(error.fault, Fault::Credentials | Fault::Denied(_)) {
             return error;
         }
-        let role = format!("arn:aws:iam::{}:role/NAME", self.account_id.as_deref().unwrap_or("ACCOUNT"));
+        let role = format!(
+            "arn:aws:iam::{}:role/NAME",
+            self.account_id.as_deref().unwrap_or("ACCOUNT")
+        );
         let ways = [
-            (self.has_profile, "UNMOOR_PROFILE", "-", "with the environment's credentials, and no profile"),
+            (
+                self.has_profile,
+                "UNMOOR_PROFILE",
+                "-",
+                "with the environment's credentials, and no profile",
+            ),
             (self.has_role, "UNMOOR_ROLE_ARN", "-", "without assuming the role"),
             (true, "UNMOOR_ROLE_ARN", &role, "as the role that the provider assumes"),
             (true, "UNMOOR_PROFILE", "NAME", "with another profile"),
         ];
         let mut hint = error.hint.take().map(|hint| hint + "\n").unwrap_or_default();
-        hint += "In a destroy the hook reads its settings from the state, so editing the module does not help. Go on with one of:";
+        hint += "In a destroy the hook reads its settings from the state, \
+            so editing the module does not help. Go on with one of:";
         for (_, name, value, effect) in ways.into_iter().filter(|(applies, ..)| *applies) {
             hint += &format!("\n  {}  # {effect}", self.destroy_with(&[(name, value.into())]));
         }
@@ -62,16 +86,14 @@ impl Hook {
     }
 }
 
-/// A comma needs no quotes in an assignment, and lists read better without them.
-fn quoted(value: &str) -> String {
-    value.split(',').map(|part| shell::join([part])).collect::<Vec<_>>().join(",")
-}
-
-/// The program to run again is the parent, or for a data source the provider's parent. Only Linux says what that is called.
+/// The program to run again is the parent, or for a data source the provider's parent.
+/// Only Linux says what that is called.
 fn engine() -> &'static str {
     let field = |process: &str, name: &str| {
         let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-        status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
+        status
+            .lines()
+            .find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
     };
     let mut ancestors = std::iter::successors(Some("self".to_owned()), |process| field(process, "PPid:")).take(3);
     if ancestors.any(|process| field(&process, "Name:").is_some_and(|name| name.contains("tofu"))) {

@@ -1,17 +1,18 @@
 //! A teardown's progress on stderr: its deletions, counts by kind as they change, and a heartbeat.
 
-use std::{
-    cell::RefCell,
-    collections::{BTreeMap, BTreeSet},
-    io::IsTerminal,
-    time::Duration,
-};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::IsTerminal;
+use std::time::Duration;
 
 use itertools::Itertools;
 use tokio::time::Instant;
-use unmoor_core::base::{duration, error::Error, text};
-use unmoor_core::decisions::teardown::{Deletion, Entry, Step, Teardown};
-use unmoor_core::model::{balancing::short_name, resource::ResourceKind};
+use unmoor_core::base::error::Error;
+use unmoor_core::base::{duration, text};
+use unmoor_core::kinds::ResourceKind;
+use unmoor_core::kinds::load_balancer::short_name;
+use unmoor_core::remedy::Remedy;
+use unmoor_core::teardown::{Deletion, Entry, Teardown};
 
 use super::reasons;
 use crate::runtime::progress::{say, show_live};
@@ -22,15 +23,15 @@ const COUNTS_INTERVAL: Duration = Duration::from_secs(5);
 /// In a larger teardown only load balancers and data get a line each. The rest share lines, by kind.
 const MOST_SINGLE_LINES: usize = 25;
 
-pub struct Journal(RefCell<Pages>);
+pub struct Journal(RefCell<State>);
 
-struct Pages {
+struct State {
     started: Instant,
     last_spoke: Instant,
     last_counted: Option<Instant>,
     on_terminal: bool,
     is_large: bool,
-    /// What the latest look found, as counts and as examples, and the counts that were last said.
+    /// What the latest step found, as counts and as examples, and the counts that were last said.
     counts: String,
     examples: String,
     counts_said: String,
@@ -44,51 +45,60 @@ fn title(kind: ResourceKind, id: &str) -> String {
 
 impl Journal {
     pub fn new() -> Self {
-        let (now, on_terminal) = (Instant::now(), std::io::stderr().is_terminal());
-        let (counts, examples, counts_said, unsaid, in_use) = Default::default();
-        Self(RefCell::new(Pages {
+        let now = Instant::now();
+        Self(RefCell::new(State {
             started: now,
             last_spoke: now,
             last_counted: None,
-            on_terminal,
+            on_terminal: std::io::stderr().is_terminal(),
             is_large: false,
-            counts,
-            examples,
-            counts_said,
-            unsaid,
-            in_use,
+            counts: String::new(),
+            examples: String::new(),
+            counts_said: String::new(),
+            unsaid: BTreeMap::new(),
+            in_use: BTreeSet::new(),
         }))
     }
 
     /// `doomed` is what is to be deleted besides the teardown's own.
     pub fn show(&self, teardown: &Teardown, doomed: &[Entry]) {
         let awaited: Vec<&Entry> = teardown.halts().chain(&teardown.waiting).collect();
-        let to_delete = doomed.iter().map(|entry| entry.kind).chain(teardown.delete.iter().map(|one| one.kind));
-        let parts = [("to delete", counts(to_delete)), ("waiting for", counts(awaited.iter().map(|entry| entry.kind)))];
-        let awaited =
-            awaited.iter().map(|entry| format!("{} ({})", title(entry.kind, &entry.id), reasons::reason(entry)));
-        let going = teardown.delete.iter().map(|one| title(one.kind, &one.id));
+        let doomed_kinds = doomed.iter().map(|entry| entry.kind);
+        let to_delete = counts(doomed_kinds.chain(teardown.delete.iter().map(|deletion| deletion.kind)));
+        let waiting_for = counts(awaited.iter().map(|entry| entry.kind));
+        let mut parts = Vec::new();
+        if !to_delete.is_empty() {
+            parts.push(format!("to delete: {to_delete}"));
+        }
+        if !waiting_for.is_empty() {
+            parts.push(format!("waiting for: {waiting_for}"));
+        }
 
-        let mut pages = self.0.borrow_mut();
-        pages.is_large |= teardown.delete.len() > MOST_SINGLE_LINES;
-        pages.counts = parts
-            .iter()
-            .filter(|(_, counts)| !counts.is_empty())
-            .map(|(what, counts)| format!("{what}: {counts}"))
-            .join("; ");
-        pages.examples = text::some_of(awaited.chain(going), 2);
-        pages.tick();
+        let mut examples = Vec::new();
+        for entry in awaited {
+            examples.push(format!("{} ({})", title(entry.kind, &entry.id), reasons::reason(entry)));
+        }
+        for deletion in &teardown.delete {
+            examples.push(title(deletion.kind, &deletion.id));
+        }
+
+        let mut state = self.0.borrow_mut();
+        state.is_large |= teardown.delete.len() > MOST_SINGLE_LINES;
+        state.counts = parts.join("; ");
+        state.examples = text::some_of(examples, 2);
+        state.tick();
     }
 
     pub fn deleted(&self, deletion: &Deletion) {
-        let Deletion { kind, id, proof, step, .. } = deletion;
-        let mut pages = self.0.borrow_mut();
-        let is_notable = matches!(step, Step::DeleteLoadBalancer { .. }) || kind.holds_data();
-        if pages.is_large && !is_notable {
-            return pages.unsaid.entry(*kind).or_default().push(short_name(id).into());
+        let Deletion { kind, id, proof, .. } = deletion;
+        let mut state = self.0.borrow_mut();
+        let is_notable = matches!(deletion.remedy(), Remedy::DeleteLoadBalancer { .. }) || kind.traits().holds_data;
+        if state.is_large && !is_notable {
+            state.unsaid.entry(*kind).or_default().push(short_name(id).into());
+            return;
         }
-        let revoked = match step {
-            Step::DeleteSecurityGroup { revoke } if !revoke.is_empty() => {
+        let revoked = match deletion.remedy() {
+            Remedy::DeleteSecurityGroup { revoke, .. } if !revoke.is_empty() => {
                 format!(
                     "; revoked the references to it in {}",
                     text::some_of(revoke.iter().map(|rule| &rule.holder).unique(), 5)
@@ -96,18 +106,27 @@ impl Journal {
             }
             _ => String::new(),
         };
-        pages.say(format!("deleted {}: {}{revoked}", title(*kind, id), reasons::made_by(proof)));
+        state.say(format!(
+            "deleted {}: {}{revoked}",
+            title(*kind, id),
+            reasons::made_by(proof)
+        ));
     }
 
     pub fn in_use(&self, deletion: &Deletion, error: &Error) {
-        let mut pages = self.0.borrow_mut();
-        if pages.in_use.insert(deletion.id.clone()) {
-            pages.say(format!("{} is still in use: {error}", title(deletion.kind, &deletion.id)));
+        let mut state = self.0.borrow_mut();
+        if state.in_use.insert(deletion.id.clone()) {
+            state.say(format!(
+                "{} is still in use: {error}",
+                title(deletion.kind, &deletion.id)
+            ));
         }
     }
 
     pub fn failed(&self, deletion: &Deletion, error: &Error) {
-        self.0.borrow_mut().say(format!("cannot delete {}: {error}", title(deletion.kind, &deletion.id)));
+        self.0
+            .borrow_mut()
+            .say(format!("cannot delete {}: {error}", title(deletion.kind, &deletion.id)));
     }
 
     pub fn tick(&self) {
@@ -121,10 +140,14 @@ impl Journal {
 }
 
 fn counts(kinds: impl Iterator<Item = ResourceKind>) -> String {
-    kinds.sorted().dedup_with_count().map(|(count, kind)| format!("{count} {}", kind.label())).join(", ")
+    kinds
+        .sorted()
+        .dedup_with_count()
+        .map(|(count, kind)| format!("{count} {}", kind.label()))
+        .join(", ")
 }
 
-impl Pages {
+impl State {
     fn say(&mut self, line: String) {
         say(line);
         self.last_spoke = Instant::now();
@@ -138,21 +161,29 @@ impl Pages {
 
     fn tick(&mut self) {
         let elapsed = duration::show(Duration::from_secs(self.started.elapsed().as_secs()));
-        let has_news = !self.unsaid.is_empty() || (self.counts != self.counts_said && !self.counts.is_empty());
+        let has_new_counts = self.counts != self.counts_said && !self.counts.is_empty();
+        let has_news = has_new_counts || !self.unsaid.is_empty();
         if has_news && self.last_counted.is_none_or(|at| at.elapsed() >= COUNTS_INTERVAL) {
             self.flush();
             self.last_counted = Some(Instant::now());
-            if self.counts != self.counts_said && !self.counts.is_empty() && !self.on_terminal {
+            if has_new_counts && !self.on_terminal {
                 self.say(format!("[{elapsed}] {}", self.counts));
             }
             self.counts_said = self.counts.clone();
         }
-        let status = if self.counts.is_empty() { "reading the account" } else { &self.counts };
+        let status = if self.counts.is_empty() {
+            "reading the account"
+        } else {
+            &self.counts
+        };
         if self.on_terminal {
             show_live(Some(&format!("[{elapsed}] {status}")));
         } else if self.last_spoke.elapsed() >= HEARTBEAT {
-            let line =
-                if self.examples.is_empty() { status.to_owned() } else { format!("waiting for {}", self.examples) };
+            let line = if self.examples.is_empty() {
+                status.to_owned()
+            } else {
+                format!("waiting for {}", self.examples)
+            };
             self.say(format!("[{elapsed}] still {line}"));
         }
     }

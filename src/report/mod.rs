@@ -1,9 +1,14 @@
 //! All wording: text, JSON, Markdown and Mermaid.
 
+pub mod commands;
+mod conditions;
 pub mod dismantling;
+pub mod doctor;
 pub mod eni_wait;
 pub mod hook;
 pub mod journal;
+pub mod lb_drain;
+mod markdown;
 pub mod notes;
 pub mod objects;
 pub mod orphans;

@@ -2,29 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
-use unmoor_core::base::{
-    duration,
-    error::Error,
-    shell::{self, Shell},
-    text,
-};
-use unmoor_core::decisions::{
-    marks::DELETE_WITH_CLUSTER,
-    objects::{ControllerState, Manager, Stuck, release::webhook_patch},
-    teardown::{Entry, outlying::volumes::Marking},
-    terminating::{Cause, Notice, Release},
-};
-use unmoor_core::model::{
-    balancing::short_name,
-    eks::{Interior, Obstacle, Unusable},
-    fact::Gap,
-    kube::{FENCE, Object, ObjectKind},
-};
+use unmoor_core::base::error::Error;
+use unmoor_core::base::fact::Gap;
+use unmoor_core::base::{duration, text};
+use unmoor_core::guard::{Allowed, Condition, Ruling};
+use unmoor_core::kinds::load_balancer::short_name;
+use unmoor_core::kinds::marks::DELETE_WITH_CLUSTER;
+use unmoor_core::kinds::object::{ADMISSION_POLICY, Object, ObjectKind};
+use unmoor_core::objects::{ControllerState, Manager, Stuck};
+use unmoor_core::own_changes::{self, SettingAside};
+use unmoor_core::remedy::Remedy;
+use unmoor_core::snapshot::{ClusterContents, Obstacle, Unusable};
+use unmoor_core::teardown::Entry;
+use unmoor_core::terminating::{Cause, ObjectNotice, Release};
+use unmoor_core::volume_marks::Marking;
 
+use super::commands::Speller;
 use super::reasons;
-
-const REMOVE_FENCE: &str = "kubectl delete validatingadmissionpolicybinding,validatingadmissionpolicy";
 
 pub fn unusable(Unusable { error, cause }: &Unusable) -> String {
     let cause = match cause {
@@ -49,8 +43,10 @@ pub fn unusable(Unusable { error, cause }: &Unusable) -> String {
 }
 
 pub fn stuck(stuck: &Stuck) -> String {
-    let warning =
-        stuck.last_warning.as_ref().map(|(reason, message)| text::shorten(&format!("{reason}: {message}"), 400));
+    let warning = stuck
+        .last_warning
+        .as_ref()
+        .map(|(reason, message)| text::shorten(&format!("{reason}: {message}"), 400));
     let finalizers = text::some_of(&stuck.finalizers, 5);
     format!(
         "{} is stuck on finalizer {finalizers}; last warning: {}",
@@ -82,18 +78,33 @@ pub fn came_back(title: &str, by: &Manager) -> String {
 }
 
 pub fn put_back(entry: &Entry) -> String {
-    format!("A live controller put back {} {}, {}.", entry.kind.label(), entry.id, reasons::reason(entry))
-}
-
-pub fn fence_raised() -> String {
     format!(
-        "The admission policy {FENCE} now denies new LoadBalancer Services, Ingresses, Gateways and NodePools, \
-         until this run ends. If it is killed, undo that with: {REMOVE_FENCE} {FENCE}"
+        "A live controller put back {} {}, {}.",
+        entry.kind.label(),
+        entry.id,
+        reasons::reason(entry)
     )
 }
 
-pub fn fence_stays(why: &str) -> String {
-    format!("The admission policy cannot be removed: {why}. If the cluster stays, run: {REMOVE_FENCE} {FENCE}")
+pub fn admission_policy_created(speller: &Speller) -> String {
+    format!(
+        "The admission policy {ADMISSION_POLICY} now denies new LoadBalancer Services, Ingresses, \
+         Gateways and NodePools, until this run ends. If it is killed, undo that with: {}",
+        admission_policy_removal(speller)
+    )
+}
+
+pub fn admission_policy_stays(why: &str, speller: &Speller) -> String {
+    format!(
+        "The admission policy cannot be removed: {why}. If the cluster stays, run: {}",
+        admission_policy_removal(speller)
+    )
+}
+
+fn admission_policy_removal(speller: &Speller) -> String {
+    own_changes::admission_policy_removal()
+        .map(|removal| speller.runnable(&removal))
+        .unwrap_or_default()
 }
 
 pub fn no_api_server(cluster: &str, why: &Unusable) -> String {
@@ -109,7 +120,7 @@ pub fn access_ended(cluster: &str, error: &Error) -> String {
     )
 }
 
-pub fn unlisted_kinds(interior: &Interior) -> Vec<String> {
+pub fn unlisted_kinds(contents: &ClusterContents) -> Vec<String> {
     let note = |(kind, gap): (ObjectKind, &Gap)| {
         let why = match gap {
             Gap::Denied(permission) => format!("\"{permission}\" is denied; see `unmoor policy --rbac`"),
@@ -117,7 +128,7 @@ pub fn unlisted_kinds(interior: &Interior) -> Vec<String> {
         };
         format!("{} objects were not checked: {why}.", kind.name())
     };
-    interior.unlisted_kinds().map(note).collect()
+    contents.unlisted_kinds().map(note).collect()
 }
 
 pub fn cannot_finish(cluster: &str, error: &Error) -> String {
@@ -125,10 +136,17 @@ pub fn cannot_finish(cluster: &str, error: &Error) -> String {
 }
 
 pub fn would_release(object: &Object) -> String {
-    format!("{} is being deleted. With --yes, that is finished if its controller cannot finish it.", object.title())
+    format!(
+        "{} is being deleted. With --yes, that is finished if its controller cannot finish it.",
+        object.title()
+    )
 }
 
-pub fn released(Release { object, cause, left }: &Release) -> String {
+pub fn released(
+    Release {
+        object, cause, left, ..
+    }: &Release,
+) -> String {
     let mut line = format!("released {}: ", object.title());
     line += &match cause {
         Cause::NoReadyController(state) => controller(state),
@@ -136,7 +154,12 @@ pub fn released(Release { object, cause, left }: &Release) -> String {
         Cause::DeadMetricsApi => "only a metrics API that no longer answers held it".into(),
     };
     for entry in left {
-        line += &format!("; {} {} stays: {}", entry.kind.label(), short_name(&entry.id), reasons::reason(entry));
+        line += &format!(
+            "; {} {} stays: {}",
+            entry.kind.label(),
+            short_name(&entry.id),
+            reasons::reason(entry)
+        );
     }
     line
 }
@@ -150,81 +173,92 @@ pub fn cannot_release(object: &Object, error: &Error) -> String {
     note
 }
 
-pub fn notice(notice: &Notice, shell: &Shell) -> String {
+pub fn notice(notice: &ObjectNotice, speller: &Speller) -> String {
     match notice {
-        Notice::OtherFinalizers(object) => format!(
-            "{} is held by finalizer {}, which is not unmoor's to remove. Once what that guards is gone or may stay: {}",
-            object.title(),
-            text::some_of(&object.finalizers, 5),
-            remove_finalizers(object)
-        ),
-        Notice::StuckNamespace(namespace) => {
+        ObjectNotice::OtherFinalizers(object) => {
+            let removal = Remedy::RemoveFinalizers {
+                object: object.reference(),
+                except: Vec::new(),
+            };
+            format!(
+                "{} is held by finalizer {}, which is not unmoor's to remove. \
+                 Once what that guards is gone or may stay: {}",
+                object.title(),
+                text::some_of(&object.finalizers, 5),
+                speller
+                    .offer(&Ruling::OnlyIf(removal, Condition::NothingNeedsIt))
+                    .unwrap_or_default()
+            )
+        }
+        ObjectNotice::StuckNamespace(namespace) => {
             let conditions = namespace.conditions().map(|(_, message)| text::shorten(message, 400));
-            format!("{} is still terminating: {}", namespace.title(), conditions.collect::<Vec<_>>().join("; "))
+            format!(
+                "{} is still terminating: {}",
+                namespace.title(),
+                conditions.collect::<Vec<_>>().join("; ")
+            )
         }
-        Notice::Refused(entry) => {
-            format!("Its object keeps its finalizer, because of {}", reasons::with_cure(entry, shell))
+        ObjectNotice::Refused(entry) => {
+            format!(
+                "Its object keeps its finalizer, because of {}",
+                reasons::with_cure(entry, speller)
+            )
         }
     }
 }
 
-/// kubectl's context may be another cluster, whose namesake the test of the UID spares.
-fn remove_finalizers(object: &Object) -> String {
-    let resource = object.kind.resource();
-    let name = format!("{}.{}", resource.plural, resource.group);
-    let patch = json!([
-        {"op": "test", "path": "/metadata/uid", "value": object.uid},
-        {"op": "remove", "path": "/metadata/finalizers"},
-    ])
-    .to_string();
-    let mut words = vec!["kubectl", "patch", name.trim_end_matches('.'), &object.name];
-    if let Some(namespace) = &object.namespace {
-        words.extend(["--namespace", namespace]);
-    }
-    words.extend(["--type", "json", "--patch", &patch]);
-    shell::join(words)
-}
-
-/// `names` are all that will be aside in the configuration.
-pub fn setting_aside(new: &[&String], configuration: &Object, names: &[String]) -> String {
-    let (new, undo) = (text::some_of(new, 5), undo_set_aside(configuration, names));
-    format!("The webhook {new} cannot be reached, and is set aside for a moment. To undo by hand: {undo}")
+pub fn setting_aside(SettingAside { names, undo, .. }: &SettingAside, speller: &Speller) -> String {
+    let names = text::some_of(names, 5);
+    let undo = speller.runnable(undo);
+    format!("The webhook {names} cannot be reached, and is set aside for a moment. To undo by hand: {undo}")
 }
 
 pub fn cannot_set_aside(names: &BTreeSet<String>, error: &Error) -> Error {
-    Error::failed(format!("the webhook {} cannot be reached, nor set aside: {error}", text::some_of(names, 5)))
+    Error::failed(format!(
+        "the webhook {} cannot be reached, nor set aside: {error}",
+        text::some_of(names, 5)
+    ))
 }
 
 pub fn restored(configuration: &Object) -> String {
     format!("Restored the webhooks of {}.", configuration.title())
 }
 
-pub fn cannot_restore(configuration: &Object, names: &[String], error: &Error) -> String {
-    format!("The webhooks cannot be restored: {error}. Run: {}", undo_set_aside(configuration, names))
+pub fn cannot_restore(restoration: &Allowed, error: &Error, speller: &Speller) -> String {
+    format!(
+        "The webhooks cannot be restored: {error}. Run: {}",
+        speller.runnable(restoration)
+    )
 }
 
 pub fn cannot_mark(error: &Error) -> String {
     format!("Volumes without a mark will stay: {error}. See `unmoor policy cleanup --also volumes`.")
 }
 
-fn undo_set_aside(configuration: &Object, names: &[String]) -> String {
-    let patch = webhook_patch(configuration, names, false);
-    shell::join([
-        "kubectl",
-        "patch",
-        &configuration.kind.name().to_lowercase(),
-        &configuration.name,
-        "--patch",
-        &patch.to_string(),
-    ])
-}
-
-pub fn marking(Marking { mark, unmark }: &Marking, planned: bool) -> String {
-    let (marked, took) = if planned { ("Would mark", "would take") } else { ("Marked", "took") };
-    let list = |ids: &[String]| if ids.is_empty() { String::new() } else { format!(" ({})", text::some_of(ids, 10)) };
-    let mut note = format!("{marked} {} with {DELETE_WITH_CLUSTER}{}", text::count(mark.len(), "volume"), list(mark));
+pub fn marking(Marking { mark, unmark, .. }: &Marking, planned: bool) -> String {
+    let (marked, took) = if planned {
+        ("Would mark", "would take")
+    } else {
+        ("Marked", "took")
+    };
+    let list = |ids: &[String]| {
+        if ids.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", text::some_of(ids, 10))
+        }
+    };
+    let mut note = format!(
+        "{marked} {} with {DELETE_WITH_CLUSTER}{}",
+        text::count(mark.len(), "volume"),
+        list(mark)
+    );
     if !unmark.is_empty() {
-        note += &format!(", and {took} that mark off {}{}", text::count(unmark.len(), "retained volume"), list(unmark));
+        note += &format!(
+            ", and {took} that mark off {}{}",
+            text::count(unmark.len(), "retained volume"),
+            list(unmark)
+        );
     }
     note + "."
 }

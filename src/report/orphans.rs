@@ -1,32 +1,23 @@
 //! What `unmoor orphans` found, as text, JSON or Markdown.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::collections::BTreeSet;
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use unmoor_core::base::{
-    duration,
-    error::Result,
-    shell::{self, Shell},
-    text,
-};
-use unmoor_core::decisions::{
-    keep::Keep,
-    orphans::{Leftover, Misgiving, Orphan, Scan},
-    prices,
-    teardown::Reason,
-};
-use unmoor_core::model::{
-    balancing::short_name,
-    resource::{Also, Removal},
-    snapshot::Snapshot,
-};
+use unmoor_core::base::error::Result;
+use unmoor_core::base::exit::Exit;
+use unmoor_core::base::{duration, text};
+use unmoor_core::kinds::load_balancer::short_name;
+use unmoor_core::kinds::{Also, PRICES_DATE};
+use unmoor_core::orphans::{Orphan, PricedLeftover, Scans};
+use unmoor_core::snapshot::Snapshot;
 
-use super::{
-    outcome::{Exit, Outcome},
-    reasons,
-    teardown::Report,
-};
+use super::commands::Speller;
+use super::markdown::escape;
+use super::outcome::Outcome;
+use super::teardown::Report;
+use super::{conditions, reasons};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -43,60 +34,48 @@ pub struct Swept {
 }
 
 pub struct Findings {
-    /// Dearest first.
-    pub dead: Vec<Orphan>,
-    doubtful: Vec<Orphan>,
+    pub scans: Scans,
     not_checked: BTreeSet<String>,
     place: String,
-    shell: Shell,
-    /// What the scan was told to keep, a printed command must keep too.
-    keep_flags: String,
+    speller: Speller,
     /// `None` without `--yes`.
     pub sweeps: Option<Vec<Swept>>,
 }
 
 impl Findings {
-    pub fn new<'a>(scans: impl Iterator<Item = (&'a Snapshot, Scan)>, shell: &Shell, keep: &Keep) -> Self {
-        let scans: Vec<_> = scans.collect();
-        let several = scans.len() > 1;
-        let regions = if several {
-            text::count(scans.len(), "region")
-        } else {
-            scans.iter().map(|(one, _)| &one.region).join("")
+    pub fn new(scans: Scans, snapshots: &[Snapshot], speller: Speller) -> Self {
+        let regions = match snapshots {
+            [only] => only.region.clone(),
+            _ => text::count(snapshots.len(), "region"),
         };
-        let place = format!("{regions} of account {}", scans.first().map_or("", |(snapshot, _)| &snapshot.account));
-        let (mut orphans, mut not_checked) = (Vec::new(), BTreeSet::new());
-        for (snapshot, scan) in scans {
-            let region = if several { format!(" in {}", snapshot.region) } else { String::new() };
-            not_checked.extend(scan.gaps.iter().map(|gap| format!("{}{region}", reasons::gap(gap))));
-            orphans.extend(scan.orphans);
+        let account = snapshots.first().map_or("", |snapshot| &snapshot.account);
+        let mut not_checked = BTreeSet::new();
+        for (region, gap) in &scans.gaps {
+            let gap = reasons::gap(gap);
+            not_checked.insert(if snapshots.len() > 1 {
+                format!("{gap} in {region}")
+            } else {
+                gap
+            });
         }
-        orphans.sort_by(|a, b| b.monthly().total_cmp(&a.monthly()));
-        orphans.iter_mut().for_each(|orphan| {
-            orphan.leftovers.sort_by(|a, b| b.monthly.unwrap_or(f64::MAX).total_cmp(&a.monthly.unwrap_or(f64::MAX)))
-        });
-        let (dead, doubtful) = orphans.into_iter().partition(|orphan| orphan.misgiving.is_none());
-        let keep_flags = keep.given().map(|entry| format!(" --keep {}", shell::join([entry]))).collect();
-        Self { dead, doubtful, not_checked, place, shell: shell.clone(), keep_flags, sweeps: None }
+        Self {
+            scans,
+            not_checked,
+            place: format!("{regions} of account {account}"),
+            speller,
+            sweeps: None,
+        }
     }
 
     fn exit(&self) -> Exit {
-        let exits = self
-            .sweeps
+        let Some(sweeps) = &self.sweeps else {
+            return self.scans.exit(None);
+        };
+        let exits = sweeps
             .iter()
-            .flatten()
-            .map(|swept| swept.result.as_ref().map_or(Exit::Failed, Report::exit))
+            .map(|swept| swept.result.as_ref().map_or(Exit::Failed, |report| report.exit))
             .collect_vec();
-        let is_unswept = self.sweeps.is_none() && !self.dead.is_empty();
-        if exits.contains(&Exit::Failed) {
-            Exit::Failed
-        } else if is_unswept || !self.doubtful.is_empty() || exits.contains(&Exit::Blocked) {
-            Exit::Blocked
-        } else if !self.not_checked.is_empty() {
-            Exit::Failed
-        } else {
-            Exit::Done
-        }
+        self.scans.exit(Some(exits.as_slice()))
     }
 
     /// `also` is what was asked for. The printed commands add what else a sweep could delete, but for data.
@@ -110,138 +89,198 @@ impl Findings {
 
     /// `None` if it would delete nothing.
     fn command(&self, orphan: &Orphan, requested: &[Also]) -> Option<String> {
-        let is_wanted =
-            |one: &&Leftover| !one.entry.kind.holds_data() || also(one).is_some_and(|kind| requested.contains(&kind));
-        let kinds: BTreeSet<Also> = orphan.leftovers.iter().filter(is_wanted).filter_map(also).collect();
-        let flags: String = kinds.iter().map(|kind| format!(" --also {kind}")).collect();
-        let shell = self.shell.in_region(&orphan.region);
-        if orphan.misgiving.is_some() {
-            let sweep =
-                |vpc_id: &String| shell.unmoor("unmoor sweep --cluster-name {} --vpc-id {}", &[&orphan.name, vpc_id]);
-            return orphan
-                .vpc_ids()
-                .first()
-                .map(|vpc_id| format!("# if it is dead, see what would go: {}{}", sweep(vpc_id), self.keep_flags));
+        let speller = self.speller.in_region(&orphan.region);
+        if orphan.doubt.is_some() {
+            let preview = speller.sweep_preview(&orphan.name, orphan.vpc_ids().first()?);
+            return Some(format!("# if it is dead, see what would go: {preview}"));
         }
-        let deletes =
-            !kinds.is_empty() || orphan.leftovers.iter().any(|one| one.entry.kind.removal() == Removal::WhenProved);
-        deletes.then(|| {
-            shell.unmoor(&format!("unmoor orphans --cluster {{}}{flags} --yes"), &[&orphan.name]) + &self.keep_flags
-        })
+        speller.lines(&orphan.sweep(requested)?).pop()
     }
 
-    fn by_hand(&self, orphan: &Orphan, leftover: &Leftover) -> Option<String> {
-        let is_named_only = matches!(leftover.entry.reason, Reason::OnlyNamed(_) | Reason::UnmarkedVolume { .. });
-        is_named_only.then(|| reasons::by_hand(&leftover.entry, &self.shell.in_region(&orphan.region)))?
+    /// For what unmoor never deletes.
+    fn by_hand(&self, orphan: &Orphan, leftover: &PricedLeftover) -> Option<String> {
+        self.speller
+            .in_region(&orphan.region)
+            .lines(leftover.entry.cure.as_ref()?)
+            .pop()
     }
 
     fn json(&self, requested: &[Also]) -> Value {
-        let cluster = |orphan: &Orphan| {
-            let leftover = |one: &Leftover| {
-                json!({
-                    "kind": one.entry.kind.label(), "id": one.entry.id, "vpc_id": one.vpc_id, "proof": proof(one),
-                    "age_seconds": one.age.map(|age| age.as_secs()), "monthly_usd": one.monthly.map(cents),
-                    "also": also(one), "command": self.by_hand(orphan, one),
-                })
-            };
-            let mut cluster = json!({
-                "name": orphan.name, "region": orphan.region, "age_seconds": orphan.age().map(|age| age.as_secs()),
-                "monthly_usd": cents(orphan.monthly()), "unpriced": unpriced([orphan]), "command": self.command(orphan, requested),
-                "leftovers": orphan.leftovers.iter().map(leftover).collect_vec(),
-            });
-            if let Some(reason) = &orphan.misgiving {
-                cluster["reason"] = misgiving(reason).into();
-            }
-            cluster
-        };
-        let sweep = |Swept { cluster, region, vpc_id, result }: &Swept| json!({"cluster": cluster, "region": region, "vpc_id": vpc_id, "report": result.as_ref().ok(), "error": result.as_ref().err().map(ToString::to_string)});
-        let status = match (self.dead.is_empty() && self.doubtful.is_empty(), self.not_checked.is_empty()) {
-            (false, _) => "found",
-            (true, false) => "incomplete",
-            (true, true) => "clear",
-        };
+        let clusters = self
+            .scans
+            .dead
+            .iter()
+            .map(|orphan| self.cluster_json(orphan, requested))
+            .collect_vec();
+        let doubtful = self
+            .scans
+            .doubtful
+            .iter()
+            .map(|orphan| self.cluster_json(orphan, requested))
+            .collect_vec();
         json!({
-            "status": status, "prices_date": prices::DATE, "monthly_usd": cents(total(&self.dead)),
-            "clusters": self.dead.iter().map(cluster).collect_vec(), "doubtful": self.doubtful.iter().map(cluster).collect_vec(),
-            "not_checked": self.not_checked, "sweeps": self.sweeps.iter().flatten().map(sweep).collect_vec(),
+            "status": self.scans.status(),
+            "prices_date": PRICES_DATE,
+            "monthly_usd": cents(total(&self.scans.dead)),
+            "clusters": clusters,
+            "doubtful": doubtful,
+            "not_checked": self.not_checked,
+            "sweeps": self.sweeps.iter().flatten().map(sweep_json).collect_vec(),
+        })
+    }
+
+    fn cluster_json(&self, orphan: &Orphan, requested: &[Also]) -> Value {
+        let leftovers = orphan
+            .leftovers
+            .iter()
+            .map(|leftover| self.leftover_json(orphan, leftover))
+            .collect_vec();
+        let mut cluster = json!({
+            "name": orphan.name,
+            "region": orphan.region,
+            "age_seconds": orphan.age().map(|age| age.as_secs()),
+            "monthly_usd": cents(orphan.monthly()),
+            "unpriced": unpriced([orphan]),
+            "command": self.command(orphan, requested),
+            "leftovers": leftovers,
+        });
+        if let Some(reason) = &orphan.doubt {
+            cluster["reason"] = conditions::doubt(reason).into();
+        }
+        cluster
+    }
+
+    fn leftover_json(&self, orphan: &Orphan, leftover: &PricedLeftover) -> Value {
+        json!({
+            "kind": leftover.entry.kind.label(),
+            "id": leftover.entry.id,
+            "vpc_id": leftover.vpc_id,
+            "proof": proof(leftover),
+            "age_seconds": leftover.age.map(|age| age.as_secs()),
+            "monthly_usd": leftover.monthly.map(cents),
+            "also": leftover.also().map(|also| also.0),
+            "command": self.by_hand(orphan, leftover),
         })
     }
 
     fn commands(&self, orphan: &Orphan, requested: &[Also]) -> Vec<String> {
-        let sweep = self.command(orphan, requested).filter(|_| self.sweeps.is_none() || orphan.misgiving.is_some());
-        sweep.into_iter().chain(orphan.leftovers.iter().filter_map(|one| self.by_hand(orphan, one))).collect()
+        let mut commands = Vec::new();
+        if self.sweeps.is_none() || orphan.doubt.is_some() {
+            commands.extend(self.command(orphan, requested));
+        }
+        commands.extend(
+            orphan
+                .leftovers
+                .iter()
+                .filter_map(|leftover| self.by_hand(orphan, leftover)),
+        );
+        commands
     }
 
     fn text(&self, requested: &[Also]) -> String {
         let mut output = String::new();
-        for (title, orphans) in [("", &self.dead), ("Doubtful, and never swept by --yes:\n\n", &self.doubtful)] {
-            output += if orphans.is_empty() { "" } else { title };
-            for orphan in orphans {
-                output += &format!("{}\n", text::one_line(&heading(orphan)));
-                for one in &orphan.leftovers {
-                    let [price, age, what, proof] = row(one);
-                    output += &format!("  {price:>9}  {age:>7}  {}\n", text::one_line(&format!("{what}: {proof}")));
-                }
-                output.extend(self.commands(orphan, requested).iter().map(|command| format!("  {command}\n")));
-                output += "\n";
-            }
+        for orphan in &self.scans.dead {
+            output += &self.cluster_text(orphan, requested);
+        }
+        if !self.scans.doubtful.is_empty() {
+            output += "Doubtful, and never swept by --yes:\n\n";
+        }
+        for orphan in &self.scans.doubtful {
+            output += &self.cluster_text(orphan, requested);
         }
         output + &self.sweep_reports() + &self.summary()
     }
 
+    fn cluster_text(&self, orphan: &Orphan, requested: &[Also]) -> String {
+        let mut output = format!("{}\n", text::one_line(&heading(orphan)));
+        for leftover in &orphan.leftovers {
+            let [price, age, what, proof] = row(leftover);
+            output += &format!(
+                "  {price:>9}  {age:>7}  {}\n",
+                text::one_line(&format!("{what}: {proof}"))
+            );
+        }
+        for command in self.commands(orphan, requested) {
+            output += &format!("  {command}\n");
+        }
+        output + "\n"
+    }
+
     fn markdown(&self, requested: &[Also]) -> String {
-        let mut output = format!("# Leftovers of dead clusters\n\n{}\n", escape(&self.summary()).replace('\n', "\n\n"));
-        for (title, orphans) in [("", &self.dead), ("Doubtful: ", &self.doubtful)] {
+        let mut output = format!(
+            "# Leftovers of dead clusters\n\n{}\n",
+            escape(&self.summary()).replace('\n', "\n\n")
+        );
+        for (title, orphans) in [("", &self.scans.dead), ("Doubtful: ", &self.scans.doubtful)] {
             for orphan in orphans {
                 output += &format!(
                     "\n## {title}{}\n\n| Monthly | Age | Resource | Proof |\n|-:|-:|-|-|\n",
                     escape(&heading(orphan))
                 );
-                output.extend(
-                    orphan.leftovers.iter().map(|one| {
-                        format!("| {} |\n", row(one).map(|cell| escape(&text::one_line(&cell))).join(" | "))
-                    }),
-                );
+                for leftover in &orphan.leftovers {
+                    output += &format!(
+                        "| {} |\n",
+                        row(leftover).map(|cell| escape(&text::one_line(&cell))).join(" | ")
+                    );
+                }
                 let commands = self.commands(orphan, requested);
-                output
-                    .extend((!commands.is_empty()).then(|| format!("\n{}", text::fenced("sh", &commands.join("\n")))));
+                if !commands.is_empty() {
+                    output += &format!("\n{}", text::fenced("sh", &commands.join("\n")));
+                }
             }
         }
-        output.extend(
-            self.sweeps.as_ref().map(|_| format!("\n## Sweeps\n\n{}", text::fenced("text", &self.sweep_reports()))),
-        );
+        if self.sweeps.is_some() {
+            output += &format!("\n## Sweeps\n\n{}", text::fenced("text", &self.sweep_reports()));
+        }
         output
     }
 
     fn sweep_reports(&self) -> String {
-        let report = |Swept { cluster, region, vpc_id, result }: &Swept| {
-            let result =
-                result.as_ref().map_or_else(|error| format!("error: {}", text::one_line(&error.message)), Report::text);
-            format!("Sweep of {cluster} in {}:\n{result}\n\n", vpc_id.as_ref().unwrap_or(region))
-        };
-        self.sweeps.iter().flatten().map(report).collect()
+        let mut output = String::new();
+        for Swept {
+            cluster,
+            region,
+            vpc_id,
+            result,
+        } in self.sweeps.iter().flatten()
+        {
+            let report = match result {
+                Ok(report) => report.text(),
+                Err(error) => format!("error: {}", text::one_line(&error.message)),
+            };
+            output += &format!(
+                "Sweep of {cluster} in {}:\n{report}\n\n",
+                vpc_id.as_ref().unwrap_or(region)
+            );
+        }
+        output
     }
 
     fn summary(&self) -> String {
-        let leftovers = self.dead.iter().map(|orphan| orphan.leftovers.len()).sum();
-        let mut summary = match self.dead.len() {
+        let leftovers = self.scans.dead.iter().map(|orphan| orphan.leftovers.len()).sum();
+        let mut summary = match self.scans.dead.len() {
             0 if self.not_checked.is_empty() => format!("No dead cluster has leftovers in {}.", self.place),
             0 => format!("No leftovers were found in {}, but the scan is incomplete.", self.place),
             dead => format!(
-                "{}{} left {} in {}: {}.\nThese are estimates, from list prices in us-east-1 of {}, without traffic or discounts.",
-                if self.sweeps.is_some() { "Before the sweeps above: " } else { "" },
+                "{}{} left {} in {}: {}.\nThese are estimates, \
+                 from list prices in us-east-1 of {}, without traffic or discounts.",
+                if self.sweeps.is_some() {
+                    "Before the sweeps above: "
+                } else {
+                    ""
+                },
                 text::count(dead, "dead cluster"),
                 text::count(leftovers, "resource"),
                 self.place,
-                cost(total(&self.dead), unpriced(&self.dead)),
-                prices::DATE
+                cost(total(&self.scans.dead), unpriced(&self.scans.dead)),
+                PRICES_DATE
             ),
         };
-        if !self.doubtful.is_empty() {
+        if !self.scans.doubtful.is_empty() {
             summary += &format!(
                 "\nDoubtful: {}, {}.",
-                text::count(self.doubtful.len(), "cluster"),
-                cost(total(&self.doubtful), unpriced(&self.doubtful))
+                text::count(self.scans.doubtful.len(), "cluster"),
+                cost(total(&self.scans.doubtful), unpriced(&self.scans.doubtful))
             );
         }
         if !self.not_checked.is_empty() {
@@ -254,12 +293,24 @@ impl Findings {
     }
 }
 
-/// The `--also` that would let a sweep delete it.
-fn also(leftover: &Leftover) -> Option<Also> {
-    if let Reason::NotRequested(kind, _) = leftover.entry.reason { Some(kind) } else { None }
+fn sweep_json(
+    Swept {
+        cluster,
+        region,
+        vpc_id,
+        result,
+    }: &Swept,
+) -> Value {
+    json!({
+        "cluster": cluster,
+        "region": region,
+        "vpc_id": vpc_id,
+        "report": result.as_ref().ok(),
+        "error": result.as_ref().err().map(ToString::to_string),
+    })
 }
 
-fn proof(leftover: &Leftover) -> String {
+fn proof(leftover: &PricedLeftover) -> String {
     reasons::reason(&leftover.entry)
 }
 
@@ -272,11 +323,19 @@ fn total(orphans: &[Orphan]) -> f64 {
 }
 
 fn unpriced<'a>(orphans: impl IntoIterator<Item = &'a Orphan>) -> usize {
-    orphans.into_iter().flat_map(|orphan| &orphan.leftovers).filter(|one| one.monthly.is_none()).count()
+    orphans
+        .into_iter()
+        .flat_map(|orphan| &orphan.leftovers)
+        .filter(|leftover| leftover.monthly.is_none())
+        .count()
 }
 
 fn cost(dollars: f64, unpriced: usize) -> String {
-    let more = if unpriced == 0 { String::new() } else { format!(", and {unpriced} with no known price") };
+    let more = if unpriced == 0 {
+        String::new()
+    } else {
+        format!(", and {unpriced} with no known price")
+    };
     format!("about ${:.2} a month{more}", cents(dollars))
 }
 
@@ -289,37 +348,35 @@ fn age(age: Duration) -> String {
     }
 }
 
-fn misgiving(misgiving: &Misgiving) -> String {
-    match misgiving {
-        Misgiving::Life(doubt) => reasons::doubt(doubt),
-        Misgiving::NamesakeLives => {
-            "a cluster of that name lives in another VPC, and these may be a predecessor's".into()
-        }
-        Misgiving::OnlyAgentLogs => {
-            "only Container Insights has this name, and its agent may run anywhere under any name".into()
-        }
-        Misgiving::UnknownAge => "AWS does not say how old any of these is".into(),
-    }
-}
-
 fn heading(orphan: &Orphan) -> String {
     let place = [&orphan.region].into_iter().chain(orphan.vpc_ids()).join(", ");
-    let newest = orphan.age().map(|newest| format!("; the newest is {} old", age(newest))).unwrap_or_default();
-    let reason = orphan.misgiving.as_ref().map(|reason| format!("; but {}", misgiving(reason))).unwrap_or_default();
-    format!("{} ({place}): {}{newest}{reason}", orphan.name, cost(orphan.monthly(), unpriced([orphan])))
+    let newest = orphan
+        .age()
+        .map(|newest| format!("; the newest is {} old", age(newest)))
+        .unwrap_or_default();
+    let reason = orphan
+        .doubt
+        .as_ref()
+        .map(|reason| format!("; but {}", conditions::doubt(reason)))
+        .unwrap_or_default();
+    format!(
+        "{} ({place}): {}{newest}{reason}",
+        orphan.name,
+        cost(orphan.monthly(), unpriced([orphan]))
+    )
 }
 
 /// Price, age, resource and proof.
-fn row(leftover: &Leftover) -> [String; 4] {
+fn row(leftover: &PricedLeftover) -> [String; 4] {
     let price = match leftover.monthly {
         None => "no price".into(),
         Some(dollars) => format!("${:.2}", cents(dollars)),
     };
     let resource = format!("{} {}", leftover.entry.kind.label(), short_name(&leftover.entry.id));
-    [price, leftover.age.map_or("unknown".into(), age), resource, proof(leftover)]
-}
-
-/// Tags are anyone's text, and must not become markup, links or mentions.
-fn escape(text: &str) -> String {
-    text.chars().flat_map(|c| r"\`*_[]<>|&@#~".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    [
+        price,
+        leftover.age.map_or("unknown".into(), age),
+        resource,
+        proof(leftover),
+    ]
 }

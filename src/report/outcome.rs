@@ -1,29 +1,13 @@
 //! What a command ends with. This is the only place that writes to stdout.
 
-use std::{io::Write, process::ExitCode};
+use std::io::Write;
+use std::process::ExitCode;
 
 use serde::Serialize;
-
-use unmoor_core::base::{
-    error::{Error, Fault, Result},
-    text,
-};
-use unmoor_core::decisions::agreement::Verdict;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exit {
-    Done = 0,
-    Failed = 1,
-    BadInput = 2,
-    /// Still blocked at the deadline, or something was found.
-    Blocked = 3,
-}
-
-impl From<Verdict> for Exit {
-    fn from(verdict: Verdict) -> Self {
-        if verdict == Verdict::Clear { Self::Done } else { Self::Blocked }
-    }
-}
+use unmoor_core::agreement::Verdict;
+use unmoor_core::base::error::{Error, Fault, Result};
+use unmoor_core::base::exit::Exit;
+use unmoor_core::base::text;
 
 pub fn status_of(verdict: Verdict) -> &'static str {
     if verdict == Verdict::Clear { "clear" } else { "blocked" }
@@ -54,15 +38,27 @@ impl Outcome {
 pub fn finish(result: Result<Outcome>) -> ExitCode {
     let exit = result.and_then(print).unwrap_or_else(|error| {
         let hint = error.hint.map(|hint| format!("hint: {hint}\n")).unwrap_or_default();
-        let _ = write!(std::io::stderr(), "{}", text::printable(&format!("error: {}\n{hint}", error.message)));
-        if matches!(error.fault, Fault::BadInput | Fault::NoRegion) { Exit::BadInput } else { Exit::Failed }
+        let _ = write!(
+            std::io::stderr(),
+            "{}",
+            text::printable(&format!("error: {}\n{hint}", error.message))
+        );
+        if matches!(error.fault, Fault::BadInput | Fault::NoRegion) {
+            Exit::BadInput
+        } else {
+            Exit::Failed
+        }
     });
     ExitCode::from(exit as u8)
 }
 
 fn print(Outcome { exit, stdout }: Outcome) -> Result<Exit> {
     let stdout = stdout.trim_end();
-    match if stdout.is_empty() { Ok(()) } else { writeln!(anstream::stdout(), "{stdout}") } {
+    match if stdout.is_empty() {
+        Ok(())
+    } else {
+        writeln!(anstream::stdout(), "{stdout}")
+    } {
         // A reader that has seen enough, such as `head`, changes nothing about the result.
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(Error::failed(format!("cannot write the result: {error}")))

@@ -1,15 +1,17 @@
 //! Proofs, reasons and cures, in words.
 
 use itertools::Itertools;
-use unmoor_core::base::{ids::Arn, shell::Shell, text};
-use unmoor_core::decisions::{
-    eni::ACCELERATOR_REGION,
-    life::Doubt,
-    ownership::{Maker, Mark, Proof, Source},
-    teardown::{Entry, Lock, Reason},
-    why::unlock_command,
-};
-use unmoor_core::model::{balancing::short_name, fact::Gap, resource::ResourceKind};
+use unmoor_core::base::fact::Gap;
+use unmoor_core::base::text;
+use unmoor_core::guard::Ground;
+use unmoor_core::kinds::Also;
+use unmoor_core::kinds::load_balancer::short_name;
+use unmoor_core::kinds::outside_vpc::Hindrance;
+use unmoor_core::kinds::proof::{Maker, Mark, Proof, Source};
+use unmoor_core::teardown::{Entry, Lock, Reason};
+
+use super::commands::Speller;
+use super::conditions;
 
 fn maker(maker: Maker) -> &'static str {
     match maker {
@@ -56,21 +58,15 @@ pub fn origin(proof: &Proof) -> String {
 
 /// The proof without its marks.
 pub fn made_by(proof: &Proof) -> String {
-    let purpose = proof.source.as_ref().map(|made_for| format!(" for {}", source(made_for)));
+    let purpose = proof
+        .source
+        .as_ref()
+        .map(|made_for| format!(" for {}", source(made_for)));
     format!("made by {}{}", maker(proof.maker), purpose.unwrap_or_default())
 }
 
 pub fn proof(proof: &Proof) -> String {
     format!("{} ({})", made_by(proof), proof.marks.iter().map(mark).join(", "))
-}
-
-pub fn doubt(doubt: &Doubt) -> String {
-    match doubt {
-        Doubt::NodesRun => "instances still run with that name, as those of a cluster outside EKS would".into(),
-        Doubt::AliasOf(live) => {
-            format!("cluster {live} lives in the same VPC, and its controller may be using that name")
-        }
-    }
 }
 
 pub fn gap(gap: &Gap) -> String {
@@ -113,28 +109,21 @@ fn words(reason: &Reason) -> String {
         Reason::ProtectedFromDeletion => "it has deletion protection, so its deletion will fail".into(),
         Reason::OutlastsOthers { cluster, .. } => {
             format!(
-                "it has outlasted the others, nothing is deleting it, and EKS will not delete cluster {cluster} before it"
+                "it has outlasted the others, nothing is deleting it, \
+                 and EKS will not delete cluster {cluster} before it"
             )
         }
         Reason::DeletionFailed(issues) if issues.is_empty() => "its deletion has failed".into(),
         Reason::DeletionFailed(issues) => format!("its deletion has failed: {}", text::some_of(issues, 3)),
 
-        Reason::Kept => "named by --keep".into(),
-        Reason::KeepTag => "tagged unmoor/keep".into(),
-        Reason::OtherAccount(account) => format!("belongs to account {account}"),
-        Reason::Shared => "tagged shared, so it must outlive the cluster".into(),
-        Reason::Rivals { names, ours_too } => {
-            format!("tagged for {}cluster {}", if *ours_too { "this and " } else { "" }, text::some_of(names, 3))
-        }
-        Reason::PutBack => "put back by a live controller".into(),
-        Reason::ObjectStays => "its Kubernetes object stays, so this is left to the sweep".into(),
-        Reason::ObjectLives => "a Kubernetes object that is not being deleted uses it".into(),
-        Reason::Unmarked => {
-            "tagged for the cluster, but without a controller's mark: made by Terraform or by hand".into()
-        }
+        Reason::Forbidden(why) => ground(why),
+        Reason::WouldTakeAlong { id, ground: why } => format!("{id} would go with it, and is {}", ground(why)),
         Reason::BelongsTo(owner, rivals) if rivals.is_empty() => format!("belongs to {owner}; not waited for"),
         Reason::BelongsTo(owner, rivals) => {
-            format!("belongs to {owner} of cluster {}; not waited for", text::some_of(rivals, 3))
+            format!(
+                "belongs to {owner} of cluster {}; not waited for",
+                text::some_of(rivals, 3)
+            )
         }
         Reason::ForwardedToBy(arn) => format!("load balancer {}, which stays, forwards to it", short_name(arn)),
         Reason::UsedBy { holder, .. } => format!("{holder}, which stays, uses it"),
@@ -146,20 +135,13 @@ fn words(reason: &Reason) -> String {
             "{}; but EKS deletes Auto Mode's load balancers with the cluster, so stop the destroy to save it",
             words(inner)
         ),
-        Reason::Doubtful(why) => format!("EKS has no such cluster, but {}", doubt(why)),
-        Reason::WouldDelete(id) => format!("its controller would delete {id}, which stays"),
+        Reason::Doubtful { doubt, .. } => format!("EKS has no such cluster, but {}", conditions::doubt(doubt)),
         Reason::AutoModeBinding => "deleting an Auto Mode binding deletes its target group, even Terraform's".into(),
-        Reason::NotRequested(also, proved) => format!("{}; --also {also} deletes it", proof(proved)),
-        Reason::NamesakeLives(proved) => {
-            format!("{}; left, because a cluster of that name lives in the region", proof(proved))
-        }
-        Reason::OnlyNamed(proved) => format!("{}; never deleted", proof(proved)),
-        Reason::UnmarkedVolume { gibibytes, .. } => format!(
-            "{gibibytes} GiB tagged with the cluster's name; never deleted unless it was marked while the cluster lived (--also volumes), and still costs money"
-        ),
-        Reason::StillInUse(proved) => format!("{}; an instance uses it", proof(proved)),
         Reason::NoOwnershipRecord(proved) => {
-            format!("{}, but external-dns has no ownership record for it", proved.marks.iter().map(mark).join(", "))
+            format!(
+                "{}, but external-dns has no ownership record for it",
+                proved.marks.iter().map(mark).join(", ")
+            )
         }
 
         Reason::Locked(Lock::DeletionProtection) => "deletion protection is on".into(),
@@ -167,10 +149,22 @@ fn words(reason: &Reason) -> String {
         Reason::Locked(Lock::TargetOf { group, balancers, .. }) => {
             format!("it is a target of {}, which stays", target_group(group, balancers))
         }
-        Reason::ServesOthers { pool, targets, healthy: true } => {
-            format!("healthy targets in {} are not this cluster's: {}", short_name(pool), text::some_of(targets, 5))
+        Reason::ServesOthers {
+            pool,
+            targets,
+            healthy: true,
+        } => {
+            format!(
+                "healthy targets in {} are not this cluster's: {}",
+                short_name(pool),
+                text::some_of(targets, 5)
+            )
         }
-        Reason::ServesOthers { pool, targets, healthy: false } => format!(
+        Reason::ServesOthers {
+            pool,
+            targets,
+            healthy: false,
+        } => format!(
             "all targets in {} are not this cluster's, and get traffic even while all are unhealthy: {}",
             short_name(pool),
             text::some_of(targets, 5)
@@ -185,12 +179,52 @@ fn words(reason: &Reason) -> String {
         Reason::MayServeKept(entry) => format!(
             "it serves an Ingress group, and {entry}, which is to be kept and matches nothing else, may be a member"
         ),
-        Reason::AliveIn(vpc_id) if vpc_id.is_empty() => {
-            "it is still alive, and the sweep acts only after it is gone".into()
+        Reason::AliveIn(None) => "it is still alive, and the sweep acts only after it is gone".into(),
+        Reason::AliveIn(Some(vpc_id)) => {
+            format!("it is still alive in {vpc_id}, and the sweep acts only after it is gone")
         }
-        Reason::AliveIn(vpc_id) => format!("it is still alive in {vpc_id}, and the sweep acts only after it is gone"),
         Reason::ClusterProtected => "it has deletion protection, and would survive without its load balancers".into(),
-        Reason::Failed(answer) => answer.clone(),
+    }
+}
+
+fn ground(ground: &Ground) -> String {
+    match ground {
+        Ground::Kept => "named by --keep".into(),
+        Ground::KeepTag => "tagged unmoor/keep".into(),
+        Ground::OtherAccount(account) => format!("belongs to account {account}"),
+        Ground::Shared => "tagged shared, so it must outlive the cluster".into(),
+        Ground::Rivals { names, ours_too } => {
+            format!(
+                "tagged for {}cluster {}",
+                if *ours_too { "this and " } else { "" },
+                text::some_of(names, 3)
+            )
+        }
+        Ground::NotAskedFor => "not the cluster's".into(),
+        Ground::Unmarked => {
+            "tagged for the cluster, but without a controller's mark: made by Terraform or by hand".into()
+        }
+        Ground::PutBack => "put back by a live controller".into(),
+        Ground::ObjectStays => "its Kubernetes object stays, so this is left to the sweep".into(),
+        Ground::ObjectLives => "a Kubernetes object that is not being deleted uses it".into(),
+        Ground::WouldDelete(id) => format!("its controller would delete {id}, which stays"),
+        Ground::Failed(answer) => answer.clone(),
+        Ground::NotRequested(Also(also), proved) => format!("{}; --also {also} deletes it", proof(proved)),
+        Ground::NamesakeLives(proved) => {
+            format!(
+                "{}; left, because a cluster of that name lives in the region",
+                proof(proved)
+            )
+        }
+        Ground::OnlyNamed(proved) => format!("{}; never deleted", proof(proved)),
+        Ground::Hindered(Hindrance::InUse, proved) => format!("{}; an instance uses it", proof(proved)),
+        Ground::Hindered(Hindrance::TagsUnread, proved) => {
+            format!("{}; left, because its tags were not read", proof(proved))
+        }
+        Ground::Hindered(Hindrance::UnmarkedVolume { gibibytes }, _) => format!(
+            "{gibibytes} GiB tagged with the cluster's name; \
+             never deleted unless it was marked while the cluster lived (--also volumes), and still costs money"
+        ),
     }
 }
 
@@ -201,26 +235,37 @@ pub fn target_group(arn: &str, balancers: &[String]) -> String {
     }
 }
 
-pub fn cure(entry: &Entry, shell: &Shell) -> Option<String> {
-    cure_of(&entry.reason, entry, shell)
+pub fn cure(entry: &Entry, speller: &Speller) -> Option<String> {
+    cure_of(&entry.reason, entry, speller)
 }
 
 /// The entry and its cure, on one line.
-pub fn with_cure(entry: &Entry, shell: &Shell) -> String {
-    let cure = cure(entry, shell).map(|cure| format!(" Cure: {cure}")).unwrap_or_default();
-    format!("{} {}: {}.{cure}", entry.kind.label(), short_name(&entry.id), reason(entry))
+pub fn with_cure(entry: &Entry, speller: &Speller) -> String {
+    let cure = cure(entry, speller)
+        .map(|cure| format!(" Cure: {cure}"))
+        .unwrap_or_default();
+    format!(
+        "{} {}: {}.{cure}",
+        entry.kind.label(),
+        short_name(&entry.id),
+        reason(entry)
+    )
 }
 
-fn cure_of(reason: &Reason, entry: &Entry, shell: &Shell) -> Option<String> {
+fn cure_of(reason: &Reason, entry: &Entry, speller: &Speller) -> Option<String> {
+    let command = entry.cure.as_ref().and_then(|cure| speller.offer(cure));
     Some(match reason {
-        Reason::AutoModeDeletesIt(inner) => return cure_of(inner, entry, shell),
+        Reason::AutoModeDeletesIt(inner) => return cure_of(inner, entry, speller),
         Reason::Locked(lock) => {
+            let Some(command) = command else {
+                return Some("what holds it must stay, so use --keep".into());
+            };
             let other_way = match lock {
                 Lock::DeletionProtection => "use --disable-deletion-protection or --keep, or",
                 Lock::EndpointService(_) => "use --keep, or reject the service's connections and",
                 Lock::TargetOf { .. } => "use --keep, or, once that group no longer needs it,",
             };
-            format!("{other_way} run: {}", unlock_command(lock, &entry.id, shell))
+            format!("{other_way} run: {command}")
         }
         Reason::ServesOthers { .. } | Reason::ServesUnknown { .. } => {
             "if they should keep it, use --keep and retag it for its new owner; if not, deregister them and run again"
@@ -240,60 +285,31 @@ fn cure_of(reason: &Reason, entry: &Entry, shell: &Shell) -> Option<String> {
             "if it is, keep the load balancer by its name or its group's; if not, run without that --keep entry".into()
         }
         Reason::AliveIn(_) => "delete the cluster first, or run `unmoor cleanup` beside its deletion".into(),
-        Reason::OutlastsOthers { is_kept: true, .. } => "it is kept, so the cluster has to stay too".into(),
-        Reason::OutlastsOthers { cluster, is_kept: false } => {
-            let command = match entry.kind {
-                ResourceKind::NodeGroup => "eks delete-nodegroup --cluster-name {} --nodegroup-name {}",
-                _ => "eks delete-fargate-profile --cluster-name {} --fargate-profile-name {}",
-            };
+        Reason::OutlastsOthers { .. } => match command {
+            Some(command) => format!(
+                "let eks-pre-destroy delete it (delete_unmanaged); \
+                 or, if the cluster is meant to go and this is not Terraform's, run: {command}"
+            ),
+            None => "it is kept, so the cluster has to stay too".into(),
+        },
+        Reason::WouldTakeAlong { id, .. } => format!("take that tag off {id}, or use --keep, and run again"),
+        Reason::DeletionFailed(_) => "remove the cause, and destroy again".into(),
+        Reason::Doubtful { vpc_id, .. } => {
             format!(
-                "let eks-pre-destroy delete it (delete_unmanaged); or, if the cluster is meant to go and this is not Terraform's, run: {}",
-                shell.aws(command, &[cluster, &entry.id])
+                "if that cluster is dead, run: {}",
+                speller.sweep_preview(&entry.id, vpc_id)
             )
         }
-        Reason::DeletionFailed(_) => "remove the cause, and destroy again".into(),
-        Reason::Doubtful(_) => {
-            format!("if that cluster is dead, run: unmoor sweep --cluster-name {} --vpc-id VPC", entry.id)
-        }
         Reason::ClusterProtected | Reason::ProtectedFromDeletion => {
-            let command = shell.aws("eks update-cluster-config --name {} --no-deletion-protection", &[&entry.id]);
-            format!("if the cluster is meant to go, apply deletion_protection = false first, or run: {command}")
+            format!(
+                "if the cluster is meant to go, apply deletion_protection = false first, or run: {}",
+                command?
+            )
         }
-        Reason::Failed(_) | Reason::IsProofOf(_) => {
+        Reason::Forbidden(Ground::Failed(_)) | Reason::IsProofOf(_) => {
             "remove the cause, or leave the resource with --keep, and run again".into()
         }
-        Reason::OnlyNamed(_) | Reason::UnmarkedVolume { .. } => return by_hand(entry, shell),
+        Reason::Forbidden(_) => speller.lines(entry.cure.as_ref()?).pop()?,
         _ => return None,
     })
-}
-
-/// The command for what unmoor never deletes, as a comment.
-pub fn by_hand(entry: &Entry, shell: &Shell) -> Option<String> {
-    let id = [entry.id.as_str()];
-    let command = match entry.kind {
-        ResourceKind::Volume => shell.aws("ec2 delete-volume --volume-id {}", &id),
-        ResourceKind::VolumeSnapshot => shell.aws("ec2 delete-snapshot --snapshot-id {}", &id),
-        ResourceKind::Certificate => shell.aws("acm delete-certificate --certificate-arn {}", &id),
-        ResourceKind::Accelerator => {
-            shell.in_region(ACCELERATOR_REGION).aws("globalaccelerator delete-accelerator --accelerator-arn {}", &id)
-        }
-        ResourceKind::Lattice => {
-            let kind = match Arn::parse(&entry.id)?.resource.split('/').collect::<Vec<_>>()[..] {
-                ["service", _] => "service",
-                ["targetgroup", _] => "target-group",
-                ["servicenetwork", _] => "service-network",
-                ["servicenetworkvpcassociation", _] => "service-network-vpc-association",
-                ["servicenetworkserviceassociation", _] => "service-network-service-association",
-                _ => return None,
-            };
-            shell.aws(&format!("vpc-lattice delete-{kind} --{kind}-identifier {{}}"), &id)
-        }
-        _ => return None,
-    };
-    let condition = match entry.kind {
-        kind if kind.holds_data() => "if its data is not needed",
-        ResourceKind::Accelerator => "once it is disabled and has no listeners",
-        _ => "once nothing needs it",
-    };
-    Some(format!("# {condition}: {command}"))
 }

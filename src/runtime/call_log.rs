@@ -1,17 +1,13 @@
 //! `UNMOOR_LOG`: a line for each attempt at a call. It is given no header and no body, so it can hold no secret.
 
-use std::{
-    cell::Cell,
-    fs::{File, OpenOptions},
-    io::Write,
-    sync::OnceLock,
-    time::{Instant, SystemTime},
-};
+use std::cell::Cell;
+use std::fs::{File, OpenOptions};
+use std::io::Write;
+use std::sync::OnceLock;
+use std::time::{Instant, SystemTime};
 
-use unmoor_core::base::{
-    error::{Error, Result},
-    text,
-};
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::text;
 
 use super::progress::say;
 
@@ -24,7 +20,9 @@ static SINK: OnceLock<Sink> = OnceLock::new();
 
 /// A file is appended to, since Terraform runs several helpers at once.
 pub fn open() -> Result<()> {
-    let Some(path) = std::env::var_os("UNMOOR_LOG").filter(|path| !path.is_empty()) else { return Ok(()) };
+    let Some(path) = std::env::var_os("UNMOOR_LOG").filter(|path| !path.is_empty()) else {
+        return Ok(());
+    };
     let refuse = |error| {
         Error::bad_input(format!("cannot write UNMOOR_LOG to {}: {error}", path.display()))
             .hint("name a file in a folder that exists, or - for stderr")
@@ -32,7 +30,13 @@ pub fn open() -> Result<()> {
     let sink = if path == "-" {
         Sink::Stderr
     } else {
-        Sink::File(OpenOptions::new().create(true).append(true).open(&path).map_err(refuse)?)
+        Sink::File(
+            OpenOptions::new()
+                .create(true)
+                .append(true)
+                .open(&path)
+                .map_err(refuse)?,
+        )
     };
     SINK.get_or_init(|| sink);
     Ok(())
@@ -51,8 +55,14 @@ pub struct Attempt {
 impl Attempt {
     pub fn begin(service: &'static str, action: String, attempts: &Cell<u32>) -> Self {
         attempts.set(attempts.get() + 1);
-        let (result, request_id) = ("no-answer".into(), "-".into());
-        Self { service, action, number: attempts.get(), began: Instant::now(), result, request_id }
+        Self {
+            service,
+            action,
+            number: attempts.get(),
+            began: Instant::now(),
+            result: "no-answer".into(),
+            request_id: "-".into(),
+        }
     }
 
     pub fn end(&mut self, result: &str, request_id: Option<&str>) {
@@ -65,14 +75,24 @@ impl Attempt {
 impl Drop for Attempt {
     fn drop(&mut self) {
         let Some(sink) = SINK.get() else { return };
-        let Self { service, action, number, began, result, request_id } = self;
-        let (now, taken) = (humantime::format_rfc3339_millis(SystemTime::now()), began.elapsed().as_millis());
+        let Self {
+            service,
+            action,
+            number,
+            began,
+            result,
+            request_id,
+        } = self;
+        let now = humantime::format_rfc3339_millis(SystemTime::now());
+        let taken = began.elapsed().as_millis();
         let line =
             format!("{now} {service} {action} attempt={number} ms={taken} result={result} request_id={request_id}");
         match sink {
             Sink::Stderr => say(line),
             // A full disk must not stop a teardown.
-            Sink::File(file) => drop((&*file).write_all(format!("{line}\n").as_bytes())),
+            Sink::File(file) => {
+                let _ = (&*file).write_all(format!("{line}\n").as_bytes());
+            }
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use tokio::{process::Child, time::timeout};
+use tokio::process::Child;
+use tokio::time::timeout;
 use unmoor_core::base::error::{Error, Result};
 
 /// Terraform needs a moment to release its lock, and a second signal makes it leave without doing so.
@@ -24,26 +25,36 @@ impl Interrupts {
     #[cfg(unix)]
     fn listen() -> std::io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        let (interrupt, terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        Ok(Self { signals: [interrupt, terminate, signal(SignalKind::hangup())?] })
+        let interrupt = signal(SignalKind::interrupt())?;
+        let terminate = signal(SignalKind::terminate())?;
+        Ok(Self {
+            signals: [interrupt, terminate, signal(SignalKind::hangup())?],
+        })
     }
 
     #[cfg(windows)]
     fn listen() -> std::io::Result<Self> {
-        Ok(Self { ctrl_c: tokio::signal::windows::ctrl_c()? })
+        Ok(Self {
+            ctrl_c: tokio::signal::windows::ctrl_c()?,
+        })
     }
 
     /// Returns whether it was Ctrl-C, which a terminal sends to the child as well.
     async fn next(&mut self) -> bool {
         #[cfg(unix)]
-        return futures::future::select_all(self.signals.iter_mut().map(|one| Box::pin(one.recv()))).await.1 == 0;
+        return futures::future::select_all(self.signals.iter_mut().map(|signal| Box::pin(signal.recv())))
+            .await
+            .1
+            == 0;
         #[cfg(windows)]
         return self.ctrl_c.recv().await.is_some();
     }
 
     /// Fails if a signal came while nothing was waiting for one.
     pub async fn check(&mut self) -> Result<()> {
-        timeout(Duration::from_millis(1), self.next()).await.map_or(Ok(()), |_| Err(interrupted()))
+        timeout(Duration::from_millis(1), self.next())
+            .await
+            .map_or(Ok(()), |_| Err(interrupted()))
     }
 
     /// Returns whether the child succeeded. After a signal it stops the child, gently first, and fails.

@@ -1,10 +1,12 @@
 //! Progress on stderr: what blocks at first, then what changed, with a heartbeat between.
 
-use std::{cell::RefCell, collections::BTreeSet, io::Write, time::Duration};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::time::Duration;
 
 use indicatif::ProgressBar;
 use tokio::time::Instant;
-
 use unmoor_core::base::{duration, text};
 
 /// Often enough that a quiet wait is not taken for a hang.
@@ -29,7 +31,11 @@ pub fn show_live(line: Option<&str>) {
             bar.set_message(text::one_line(line));
             bar.tick();
         }
-        None => live.take().iter().for_each(ProgressBar::finish_and_clear),
+        None => {
+            if let Some(bar) = live.take() {
+                bar.finish_and_clear();
+            }
+        }
     });
 }
 
@@ -43,7 +49,12 @@ pub struct Progress {
 impl Progress {
     pub fn new() -> Self {
         let now = Instant::now();
-        Self { started: now, last_spoke: now, blockers: BTreeSet::new(), mentioned: BTreeSet::new() }
+        Self {
+            started: now,
+            last_spoke: now,
+            blockers: BTreeSet::new(),
+            mentioned: BTreeSet::new(),
+        }
     }
 
     /// Says something that stays true, the first time only.
@@ -55,12 +66,19 @@ impl Progress {
     }
 
     pub fn waiting_for(&mut self, blockers: impl IntoIterator<Item = String>) {
-        self.changes(blockers.into_iter().collect()).into_iter().for_each(say);
+        for line in self.changes(blockers.into_iter().collect()) {
+            say(line);
+        }
     }
 
     fn changes(&mut self, blockers: BTreeSet<String>) -> Vec<String> {
-        let new = blockers.difference(&self.blockers).map(|blocker| format!("waiting for {blocker}"));
-        let ended = self.blockers.difference(&blockers).map(|blocker| format!("no longer waiting for {blocker}"));
+        let new = blockers
+            .difference(&self.blockers)
+            .map(|blocker| format!("waiting for {blocker}"));
+        let ended = self
+            .blockers
+            .difference(&blockers)
+            .map(|blocker| format!("no longer waiting for {blocker}"));
         let mut lines: Vec<String> = new.chain(ended).collect();
         if lines.len() > MOST_LINES_PER_CHANGE {
             let more = lines.split_off(MOST_LINES_PER_CHANGE).len();
@@ -86,7 +104,10 @@ mod tests {
     async fn speaks_at_first_on_change_and_as_a_heartbeat() {
         let set = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
         let mut progress = Progress::new();
-        assert_eq!(progress.changes(set(&["a", "b"])), ["[0s] waiting for a", "[0s] waiting for b"]);
+        assert_eq!(
+            progress.changes(set(&["a", "b"])),
+            ["[0s] waiting for a", "[0s] waiting for b"]
+        );
         assert!(progress.changes(set(&["a", "b"])).is_empty());
         assert_eq!(progress.changes(set(&["b"])), ["[0s] no longer waiting for a"]);
         tokio::time::advance(HEARTBEAT).await;

@@ -1,30 +1,25 @@
 //! The one waiter: retries of a single call and polls of a condition, under one hard deadline.
 
-use std::{
-    cell::{Cell, RefCell},
-    time::Duration,
-};
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
-
-use unmoor_core::base::{
-    duration,
-    error::{Error, Fault, Result},
-};
-use unmoor_core::decisions::agreement::{Agreement, Verdict};
+use unmoor_core::agreement::{Agreement, Verdict};
+use unmoor_core::base::duration;
+use unmoor_core::base::error::{Error, Fault, Result};
 
 use super::progress::say;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const STEADY_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
-/// The gap before the second, confirming look: AWS listings are eventually consistent.
+/// The gap before the second, confirming reading: AWS listings are eventually consistent.
 const CONFIRMATION_PAUSE: Duration = Duration::from_millis(250);
 /// Doubles after each attempt that ran out, because a full page from a large account can be slow.
 const FIRST_ATTEMPT_LIMIT: Duration = Duration::from_secs(10);
 const LONGEST_ATTEMPT_LIMIT: Duration = Duration::from_secs(80);
-/// A timeout of zero means "look once", and that look needs some time.
-const SINGLE_LOOK_LIMIT: Duration = Duration::from_secs(30);
+/// A timeout of zero means "read once", and that reading needs some time.
+const SINGLE_READING_LIMIT: Duration = Duration::from_secs(30);
 /// Each level of throttling doubles the pause between polls.
 const MOST_THROTTLE_LEVELS: u32 = 3;
 const RETRY_NOTICE_INTERVAL: Duration = Duration::from_secs(10);
@@ -72,7 +67,10 @@ impl Waiter {
 
     /// For a call that can rightly take most of the timeout, and would only start over if it were cut short.
     pub fn with_unhurried_attempts(self) -> Self {
-        Self { first_attempt_limit: self.timeout(), ..self }
+        Self {
+            first_attempt_limit: self.timeout(),
+            ..self
+        }
     }
 
     pub fn timeout(&self) -> Duration {
@@ -88,22 +86,36 @@ impl Waiter {
     }
 
     fn deadline(&self) -> Instant {
-        self.started + if self.timeout().is_zero() { SINGLE_LOOK_LIMIT } else { self.timeout() }
+        self.started
+            + if self.timeout().is_zero() {
+                SINGLE_READING_LIMIT
+            } else {
+                self.timeout()
+            }
     }
 
     fn out_of_time(&self) -> Error {
-        let fault = self.last_fault.borrow().as_ref().map(|fault| format!("; last fault: {fault}"));
+        let fault = self
+            .last_fault
+            .borrow()
+            .as_ref()
+            .map(|fault| format!("; last fault: {fault}"));
         let waited = duration::show(self.deadline() - self.started);
         Error::new(
             Fault::Deadline,
-            format!("timed out after {waited} without a complete answer{}", fault.unwrap_or_default()),
+            format!(
+                "timed out after {waited} without a complete answer{}",
+                fault.unwrap_or_default()
+            ),
         )
         .hint("nothing is known to be clear; check the network, or raise the timeout (UNMOOR_TIMEOUT) and run again")
     }
 
     /// Runs `work`, but not past the deadline.
     pub async fn bounded<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        timeout_at(self.deadline(), work).await.unwrap_or_else(|_| Err(self.out_of_time()))
+        timeout_at(self.deadline(), work)
+            .await
+            .unwrap_or_else(|_| Err(self.out_of_time()))
     }
 
     /// Repeats one call through passing faults. `admit` is awaited before each attempt, off its clock.
@@ -114,7 +126,9 @@ impl Waiter {
         attempt: impl AsyncFn() -> Result<T>,
     ) -> Result<T> {
         self.bounded(async {
-            let (mut pause, mut limit, mut failing_for) = (FIRST_PAUSE, self.first_attempt_limit, Duration::ZERO);
+            let mut pause = FIRST_PAUSE;
+            let mut limit = self.first_attempt_limit;
+            let mut failing_for = Duration::ZERO;
             loop {
                 let outcome = match admit().await {
                     Ok(_permit) => timeout(limit, attempt()).await.unwrap_or_else(|_| {
@@ -141,21 +155,29 @@ impl Waiter {
     }
 
     fn record(&self, error: Error) {
-        self.throttled.set(self.throttled.get() || error.fault == Fault::Throttled);
-        if !self.is_quiet && self.last_notice.get().is_none_or(|at| at.elapsed() >= RETRY_NOTICE_INTERVAL) {
+        self.throttled
+            .set(self.throttled.get() || error.fault == Fault::Throttled);
+        if !self.is_quiet
+            && self
+                .last_notice
+                .get()
+                .is_none_or(|at| at.elapsed() >= RETRY_NOTICE_INTERVAL)
+        {
             self.last_notice.set(Some(Instant::now()));
             say(format!("retrying: {error}"));
         }
         self.last_fault.replace(Some(error.message));
     }
 
-    /// Looks until two looks in a row are clear. At the deadline the answer is `Blocked` if the last
-    /// complete look said so, and otherwise an error: an unconfirmed all-clear is none.
-    pub async fn until_clear(&self, mut look: impl AsyncFnMut() -> Result<Verdict>) -> Result<Verdict> {
-        let (mut last, mut pause, mut throttle_level) = (None, FIRST_PAUSE, 0_u32);
+    /// Repeats `step` until two in a row are clear. At the deadline the answer is `Blocked` if the last
+    /// complete step said so, and otherwise an error: an unconfirmed all-clear is none.
+    pub async fn until_clear(&self, mut step: impl AsyncFnMut() -> Result<Verdict>) -> Result<Verdict> {
+        let mut last = None;
+        let mut pause = FIRST_PAUSE;
+        let mut throttle_level = 0_u32;
         let mut all_clear = Agreement::default();
         loop {
-            let verdict = match self.bounded(look()).await {
+            let verdict = match self.bounded(step()).await {
                 Err(error) if error.fault == Fault::Deadline && last == Some(Verdict::Blocked) => {
                     if let Some(fault) = self.last_fault.take() {
                         say(format!("the last look did not finish: {fault}"));
@@ -165,11 +187,12 @@ impl Waiter {
                 outcome => outcome?,
             };
             self.last_fault.take();
-            throttle_level = match self.throttled.take() {
-                true => MOST_THROTTLE_LEVELS.min(throttle_level + 1),
-                false => throttle_level.saturating_sub(1),
+            throttle_level = if self.throttled.take() {
+                MOST_THROTTLE_LEVELS.min(throttle_level + 1)
+            } else {
+                throttle_level.saturating_sub(1)
             };
-            all_clear.look(self.elapsed(), (verdict == Verdict::Clear).then_some(()));
+            all_clear.record(self.elapsed(), (verdict == Verdict::Clear).then_some(()));
             let next_pause = match verdict {
                 Verdict::Settled => return Ok(verdict),
                 Verdict::Clear if all_clear.confirms(&()) => return Ok(verdict),
@@ -177,24 +200,30 @@ impl Waiter {
                 Verdict::Clear => CONFIRMATION_PAUSE,
                 Verdict::Blocked => jitter(pause * 2_u32.pow(throttle_level)),
             };
-            (last, pause) = (Some(verdict), STEADY_PAUSE.min(pause * 2));
+            last = Some(verdict);
+            pause = STEADY_PAUSE.min(pause * 2);
             sleep_until(self.deadline().min(Instant::now() + next_pause)).await;
             if Instant::now() >= self.deadline() {
-                return if verdict == Verdict::Blocked { Ok(verdict) } else { Err(self.out_of_time()) };
+                return if verdict == Verdict::Blocked {
+                    Ok(verdict)
+                } else {
+                    Err(self.out_of_time())
+                };
             }
         }
     }
 
-    /// Looks again for a short while until `accept` is content, then returns what it saw last.
+    /// Reads again for a short while until `accept` is content, then returns what it saw last.
     pub async fn settle<T>(
         &self,
         period: Duration,
-        look: impl AsyncFn() -> Result<T>,
+        read: impl AsyncFn() -> Result<T>,
         accept: impl Fn(&T) -> bool,
     ) -> Result<T> {
-        let (end, mut pause) = (Instant::now() + period, FIRST_PAUSE);
+        let end = Instant::now() + period;
+        let mut pause = FIRST_PAUSE;
         loop {
-            let seen = look().await?;
+            let seen = read().await?;
             if accept(&seen) || Instant::now() >= end || Instant::now() + STEADY_PAUSE * 2 >= self.deadline() {
                 return Ok(seen);
             }
@@ -211,7 +240,8 @@ fn jitter(pause: Duration) -> Duration {
 
 #[cfg(test)]
 mod tests {
-    use super::{Verdict::*, *};
+    use super::Verdict::*;
+    use super::*;
 
     const MINUTE: Duration = Duration::from_secs(60);
 
@@ -220,34 +250,45 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn one_clear_look_is_not_enough() {
-        let mut looks = [Clear, Blocked, Clear, Clear, Blocked].into_iter();
-        let verdict = Waiter::new(MINUTE).until_clear(async || Ok(looks.next().unwrap())).await;
-        assert_eq!((verdict.unwrap(), looks.len()), (Clear, 1));
+    async fn one_clear_reading_is_not_enough() {
+        let mut steps = [Clear, Blocked, Clear, Clear, Blocked].into_iter();
+        let verdict = Waiter::new(MINUTE)
+            .until_clear(async || Ok(steps.next().unwrap()))
+            .await;
+        assert_eq!((verdict.unwrap(), steps.len()), (Clear, 1));
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_hung_look_ends_at_the_deadline_and_is_not_clear() {
-        let (waiter, mut looks) = (Waiter::new(MINUTE), 0);
+    async fn a_hung_reading_ends_at_the_deadline_and_is_not_clear() {
+        let waiter = Waiter::new(MINUTE);
+        let mut steps = 0;
         let hang_after_one = async || {
-            looks += 1;
-            if looks == 1 { Ok(Clear) } else { std::future::pending().await }
+            steps += 1;
+            if steps == 1 {
+                Ok(Clear)
+            } else {
+                std::future::pending().await
+            }
         };
-        assert_eq!(waiter.until_clear(hang_after_one).await.unwrap_err().fault, Fault::Deadline);
+        assert_eq!(
+            waiter.until_clear(hang_after_one).await.unwrap_err().fault,
+            Fault::Deadline
+        );
         assert_eq!(waiter.started.elapsed(), MINUTE);
     }
 
     #[tokio::test(start_paused = true)]
     async fn polls_about_once_a_second_and_slower_when_throttled() {
         for (throttled, expected) in [(false, 50..=78), (true, 7..=14)] {
-            let (waiter, mut looks) = (Waiter::new(MINUTE), 0);
+            let waiter = Waiter::new(MINUTE);
+            let mut steps = 0;
             let blocked = async || {
-                looks += 1;
+                steps += 1;
                 waiter.throttled.set(throttled);
                 Ok(Blocked)
             };
             assert_eq!(waiter.until_clear(blocked).await.unwrap(), Blocked);
-            assert!(expected.contains(&looks), "{looks} looks");
+            assert!(expected.contains(&steps), "{steps} steps");
         }
     }
 
@@ -255,7 +296,10 @@ mod tests {
     async fn a_side_read_that_keeps_failing_gives_up_within_seconds() {
         let waiter = Waiter::new(MINUTE);
         let failing = async || -> Result<()> { Err(Error::new(Fault::Passing, "500")) };
-        assert_eq!(impatiently(waiter.retry("x", admit, failing)).await.unwrap_err().fault, Fault::Passing);
+        assert_eq!(
+            impatiently(waiter.retry("x", admit, failing)).await.unwrap_err().fault,
+            Fault::Passing
+        );
         assert!(waiter.elapsed() <= SIDE_PATIENCE);
     }
 

@@ -1,4 +1,4 @@
-"""unmoor-eni-wait knows every owner, the command that removes it, and whether to wait for it."""
+"""unmoor-eni-wait spells every owner and its removal. The core's tests say which it waits for."""
 
 from dataclasses import dataclass, field
 
@@ -90,11 +90,6 @@ DESCRIBED = [
 ]
 # fmt: on
 
-DELETED_AFTER_THE_HOOK = {
-    *("nat-gateway", "vpc-endpoint", "guardduty", "transit-gateway"),
-    *("resolver", "network-firewall", "client-vpn", "instance-connect"),
-}
-
 
 def seed_running_owners(aws, net):
     seed, subnets = aws.seed, net.subnets
@@ -146,40 +141,31 @@ def test_every_owner_is_named_with_its_id_and_its_removal(aws, run, net):
     for owner in owners:
         assert owner.command in commands[owner.kind, owner.id]
     assert sorted(eni for each in groups for eni in each["interfaces"]) == sorted(aws.eni_ids())
-    assert kinds(report["not_waited_for"]) == DELETED_AFTER_THE_HOOK
 
     listed = run("unmoor-eni-wait", "--help").expect(0).stdout.partition("Kinds:")[2]
     assert {kind.strip() for kind in listed.split(",")} == kinds(groups)
 
 
-def test_detached_interfaces_that_the_provider_clears_are_not_waited_for(aws, run, net):
-    cleared = {"lambda", "rds", "dms"}
-    for owner in DESCRIBED:
-        if owner.kind in cleared:
-            aws.seed.eni(net.subnets[0], owner.description, **owner.eni)
-    assert kinds(look(run, net).expect(0).json["not_waited_for"]) == cleared
-
-
 def test_wait_for_and_ignore_change_what_blocks(aws, run, net):
     aws.seed.nat_gateway(net.subnets[0])
     aws.seed.load_balancer("web", net.subnets)
-    assert kinds(look(run, net, "--ignore", "alb").expect(0).json["blockers"]) == set()
+    neither = look(run, net, "--ignore", "alb").expect(0)
+    assert kinds(neither.json["blockers"]) == set()
+    assert kinds(neither.json["not_waited_for"]) == {"alb", "nat-gateway"}
     both = look(run, net, "--wait-for", "nat-gateway").expect(3)
     assert kinds(both.json["blockers"]) == {"alb", "nat-gateway"}
-
-
-def test_a_description_alone_cannot_pose_as_an_owner(aws, run, net):
-    aws.seed.eni(net.subnets[0], "Interface for NAT Gateway nat-0123456789abcdef0")
-    aws.seed.eni(net.subnets[0], "ELB app/web/0123456789abcdef")
-    assert kinds(look(run, net).expect(3).json["blockers"]) == {"unknown"}
 
 
 def test_the_printed_commands_clear_the_vpc(aws, run, net):
     aws.seed.load_balancer("web", net.subnets)
     aws.seed.eni(net.subnets[0], "$(exit 1) 'quoted'")
     blockers = look(run, net).expect(3).json["blockers"]
+    commands = {each["kind"]: line for each in blockers for line in each["commands"]}
 
-    run("sh", "-ec", "\n".join(line for each in blockers for line in each["commands"])).expect(0)
+    # eni-wait has not read the load balancer's tags, which could say to keep it.
+    condition, _, deletion = commands["alb"].partition(": ")
+    assert condition == "# whose it is could not be checked; if nothing needs it"
+    run("sh", "-ec", f"{deletion}\n{commands['unknown']}").expect(0)
 
     aws.settle()
     assert aws.eni_ids(net.vpc) == []

@@ -68,7 +68,7 @@ def _configuration(declared: list[dict]) -> dict:
     return {"root_module": root}
 
 
-def plan(*changes: dict, version: str = "1.15.5", destroy: bool = False) -> dict:
+def plan(*changes: dict, version: str = "1.15.5") -> dict:
     """Shaped as `version` writes it. Modules nest one level deep."""
     release = tuple(map(int, version.split(".")[:2]))
     listed = [dict(one) for one in changes]
@@ -83,7 +83,7 @@ def plan(*changes: dict, version: str = "1.15.5", destroy: bool = False) -> dict
     }
     # The state in a plan of 0.12 gives addresses without their module and key.
     state = _values(listed, "before", short_addresses=release == (0, 12))
-    declared = [one for one in listed if destroy or one["change"]["after"] is not None]
+    declared = [one for one in listed if one["change"]["after"] is not None]
     ending = {"applyable": True, "complete": True, "errored": False} if release >= (1, 8) else {}
     return {
         **heading,

@@ -21,9 +21,6 @@ from plan.hcl import (
 from rig.marks import thorough
 from rig.terraform import CURRENT, TOFU
 
-REGION = {"region": "eu-west-1"}
-ZONE = {"availability_zone": "eu-west-1b", **REGION}
-SERVER = {"ami": "ami-0abc", "key_name": "shared", "subnet_id": "subnet-1", **ZONE}
 ALIASES = block('provider "random"', 'alias = "east"') + block(
     'provider "random"', 'alias = "west"'
 )
@@ -62,26 +59,15 @@ def test_what_everyones_secret_has_says_nothing_of_its_owner(applied):
 
 
 def test_what_many_objects_share_is_no_identity(desk):
-    strangers = [
-        leaves('aws_ebs_volume.disk["acme"]', size=50, type="gp3", **ZONE),
-        arrives('aws_ebs_volume.disk["globex"]', size=50, type="gp3", **ZONE),
-        leaves("aws_instance.jump", instance_type="t3.nano", **SERVER),
-        arrives("aws_instance.ledger", instance_type="r6i.large", **SERVER),
-        leaves("aws_vpc.trial", cidr_block="172.16.0.0/16", tags={"Name": "trial"}, **REGION),
-        arrives("aws_vpc.live", cidr_block="172.16.0.0/16", tags={"Name": "live"}, **REGION),
-        leaves("aws_subnet.here", cidr_block="10.9.0.0/24", vpc_id="vpc-1", **ZONE),
-        arrives("aws_subnet.there", cidr_block="10.9.0.0/24", vpc_id="vpc-2", **ZONE),
-        leaves("aws_security_group.one", name="web", vpc_id="vpc-1", **REGION),
-        arrives("aws_security_group.two", name="web", vpc_id="vpc-2", **REGION),
-        leaves("aws_sqs_queue.dublin", name="jobs", **REGION),
-        arrives("aws_sqs_queue.ohio", name="jobs", region="us-east-2"),
-    ]
+    """crates/unmoor-plan has the table of cases."""
+    strangers = leaves("aws_ebs_volume.a", size=50), arrives("aws_ebs_volume.b", size=50)
     renamed = leaves("aws_iam_role.old", name="ci"), arrives("aws_iam_role.new", name="ci")
 
     report = desk.explain(plan(*strangers, *renamed))
 
     assert report.addresses("moved") == {"aws_iam_role.old", "aws_iam_role.new"}
-    assert not [one for one in strangers[1::2] if one["address"] in desk.written()]
+    assert "aws_iam_role.new" in desk.written()
+    assert "aws_ebs_volume" not in desk.written()
 
 
 @pytest.mark.parametrize("given", [[], ["tfplan"], ["plan.json"]], ids=["own", "saved", "json"])

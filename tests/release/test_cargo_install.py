@@ -15,12 +15,13 @@ from rig import tools
 from rig.helpers import Helpers
 from rig.manual import blocks
 
+LIBRARIES = ("unmoor-core", "unmoor-plan")
 # Unoptimised, for speed. Cargo names a build by its settings and not by its folder, and never finds
 # a git source newer. So the number of units is new on each run, or it would reuse another build.
 UNITS = 256 + int(time.time()) % 100_000
 A_BUILD_OF_ITS_OWN = [
     f"--config=profile.release.package.{package}.{setting}"
-    for package in ("unmoor", "unmoor-core")
+    for package in ("unmoor", *LIBRARIES)
     for setting in ("opt-level=0", f"codegen-units={UNITS}")
 ]
 
@@ -61,7 +62,7 @@ def install(as_the_user, tmp_path):
         cargo = tools.ROOT / "scripts/tools/cargo-release"
         shared = ["--target-dir", tools.TARGET_DIR, *A_BUILD_OF_ITS_OWN]
         installed = as_the_user(cargo, "install", "--locked", *source, *shared, cwd=tmp_path)
-        for package in ("unmoor", "unmoor-core"):
+        for package in ("unmoor", *LIBRARIES):
             assert f"Compiling {package} v{VERSION}" in installed.stderr
 
     return outside_the_checkout
@@ -87,7 +88,7 @@ def test_from_the_packages(install, as_the_user, repository, use_what_was_instal
 
     # One inside the other, so that Cargo gives the inner one's build the same name on every run.
     source = tmp_path / f"unmoor-{VERSION}"
-    for package, folder in (("unmoor", tmp_path), ("unmoor-core", source)):
+    for package, folder in (("unmoor", tmp_path), *((name, source) for name in LIBRARIES)):
         with tarfile.open(tmp_path / f"target/package/{package}-{VERSION}.crate") as crate:
             crate.extractall(folder, filter="data")
     assert (source / "Cargo.lock").is_file()
@@ -95,7 +96,8 @@ def test_from_the_packages(install, as_the_user, repository, use_what_was_instal
     for file in source.rglob("*"):
         file.touch()
 
-    # The packaged unmoor asks the crate registry for unmoor-core.
-    core = source / f"unmoor-core-{VERSION}"
-    install("--path", source, f'--config=patch.crates-io.unmoor-core.path="{core}"')
+    # The packaged unmoor asks the crate registry for its libraries.
+    folders = {name: source / f"{name}-{VERSION}" for name in LIBRARIES}
+    patches = [f'--config=patch.crates-io.{name}.path="{path}"' for name, path in folders.items()]
+    install("--path", source, *patches)
     use_what_was_installed()

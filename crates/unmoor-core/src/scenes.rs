@@ -1,17 +1,24 @@
 //! Accounts for tests. Each resource is built from a recipe that knows, without the planner, whose it is.
 
-use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+pub mod runs;
+pub mod scene;
 
-use crate::decisions::teardown::Scope;
-use crate::model::{
-    Tags,
-    balancing::{LoadBalancer, TargetGroup},
-    eks::{Cluster, FargateProfile, Interior, NodeGroup},
-    fact::Fact,
-    kube::{Object, ObjectKind},
-    network::{Eni, Instance, Reference, SecurityGroup},
-    snapshot::{Network, Snapshot},
-};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+use crate::base::fact::Fact;
+use crate::base::tags::Tags;
+use crate::guard::Scope;
+use crate::kinds::cluster::Cluster;
+use crate::kinds::compute::{FargateProfile, NodeGroup};
+use crate::kinds::eni::Eni;
+use crate::kinds::instance::Instance;
+use crate::kinds::load_balancer::LoadBalancer;
+use crate::kinds::object::{Object, ObjectKind};
+use crate::kinds::security_group::{Reference, SecurityGroup};
+use crate::kinds::target_group::TargetGroup;
+use crate::snapshot::{ClusterContents, Network, Snapshot};
 
 pub const HERE: &str = "vpc-here";
 const ACCOUNT: &str = "111111111111";
@@ -67,10 +74,28 @@ pub fn recipes() -> impl Strategy<Value = Vec<Recipe>> {
         CniEni,
         BranchEni,
     ];
-    let twists = [None, None, None, Unmarked, OtherVpc, Shared, Kept, KeepTag, AlsoClaimed, Held];
+    let twists = [
+        None,
+        None,
+        None,
+        Unmarked,
+        OtherVpc,
+        Shared,
+        Kept,
+        KeepTag,
+        AlsoClaimed,
+        Held,
+    ];
     let clusters = ["prod", "prod", "prod", "prod-2", "pro", "Prod", "prod "];
-    let recipe = (select(makes.to_vec()), select(clusters.to_vec()), select(twists.to_vec()));
-    proptest::collection::vec(recipe.prop_map(|(make, cluster, twist)| Recipe { make, cluster, twist }), 0..40)
+    let recipe = (
+        select(makes.to_vec()),
+        select(clusters.to_vec()),
+        select(twists.to_vec()),
+    );
+    proptest::collection::vec(
+        recipe.prop_map(|(make, cluster, twist)| Recipe { make, cluster, twist }),
+        0..40,
+    )
 }
 
 impl Recipe {
@@ -78,14 +103,22 @@ impl Recipe {
         let named = |key: &str| (key.to_owned(), self.cluster.to_owned());
         let owned = (format!("kubernetes.io/cluster/{}", self.cluster), "owned".to_owned());
         let (claim, mark) = match self.make {
-            Make::Alb | Make::FrontendGroup => {
-                (named("elbv2.k8s.aws/cluster"), Some(("ingress.k8s.aws/stack", "shop/web")))
-            }
-            Make::TargetGroup => (named("elbv2.k8s.aws/cluster"), Some(("gateway.k8s.aws.nlb/stack", "shop/edge"))),
-            Make::AutoModeTargetGroup => {
-                (named("eks:eks-cluster-name"), Some(("service.eks.amazonaws.com/stack", "shop/api")))
-            }
-            Make::BackendGroup => (named("elbv2.k8s.aws/cluster"), Some(("elbv2.k8s.aws/resource", "backend-sg"))),
+            Make::Alb | Make::FrontendGroup => (
+                named("elbv2.k8s.aws/cluster"),
+                Some(("ingress.k8s.aws/stack", "shop/web")),
+            ),
+            Make::TargetGroup => (
+                named("elbv2.k8s.aws/cluster"),
+                Some(("gateway.k8s.aws.nlb/stack", "shop/edge")),
+            ),
+            Make::AutoModeTargetGroup => (
+                named("eks:eks-cluster-name"),
+                Some(("service.eks.amazonaws.com/stack", "shop/api")),
+            ),
+            Make::BackendGroup => (
+                named("elbv2.k8s.aws/cluster"),
+                Some(("elbv2.k8s.aws/resource", "backend-sg")),
+            ),
             Make::ClassicLb => (owned, Some(("kubernetes.io/service-name", "shop/old"))),
             Make::KarpenterNode => (owned, Some(("karpenter.sh/nodepool", "default"))),
             Make::BranchEni => (owned, Some(("eks:eni:owner", "eks-vpc-resource-controller"))),
@@ -102,8 +135,8 @@ impl Recipe {
             }
             _ => None,
         };
-        let mark =
-            mark.filter(|_| self.twist != Twist::Unmarked).map(|(key, value)| (key.to_owned(), value.to_owned()));
+        let mark = if self.twist == Twist::Unmarked { None } else { mark };
+        let mark = mark.map(|(key, value)| (key.to_owned(), value.to_owned()));
         [claim].into_iter().chain(mark).chain(extra).collect()
     }
 
@@ -124,7 +157,11 @@ impl Recipe {
         let proof_overwritten = matches!(self.make, Make::ClassicLb | Make::ClassicGroup);
         let must_stay = matches!(self.twist, Twist::Kept | Twist::KeepTag | Twist::AlsoClaimed)
             || (self.twist == Twist::Shared && !proof_overwritten);
-        self.object().filter(|_| self.cluster == "prod" && must_stay)
+        if self.cluster == "prod" && must_stay {
+            self.object()
+        } else {
+            None
+        }
     }
 
     pub fn is_proved(&self, cluster_alive: bool) -> bool {
@@ -138,8 +175,19 @@ impl Recipe {
     /// Adds the resource, and returns its ID.
     pub fn build(&self, number: usize, network: &mut Network) -> String {
         let (tags, held, account) = (self.tags(), self.twist == Twist::Held, ACCOUNT.to_owned());
-        let vpc_id = if self.twist == Twist::OtherVpc { "vpc-other" } else { HERE }.to_owned();
-        let marked = |text: String| if self.twist == Twist::Unmarked { "terraform".into() } else { text };
+        let vpc_id = if self.twist == Twist::OtherVpc {
+            "vpc-other"
+        } else {
+            HERE
+        }
+        .to_owned();
+        let marked = |text: String| {
+            if self.twist == Twist::Unmarked {
+                "terraform".into()
+            } else {
+                text
+            }
+        };
         let id = if self.make == Make::ClassicLb {
             format!("classic{number:02}")
         } else {
@@ -153,7 +201,11 @@ impl Recipe {
                 ..Default::default()
             }),
             Make::TargetGroup | Make::AutoModeTargetGroup => {
-                let load_balancer_arns = if held { vec!["arn:terraforms".into()] } else { Vec::new() };
+                let load_balancer_arns = if held {
+                    vec!["arn:terraforms".into()]
+                } else {
+                    Vec::new()
+                };
                 items(&mut network.target_groups).push(TargetGroup {
                     arn: id.clone(),
                     vpc_id,
@@ -162,9 +214,12 @@ impl Recipe {
                     ..Default::default()
                 });
             }
-            Make::KarpenterNode => {
-                items(&mut network.instances).push(Instance { id: id.clone(), vpc_id, tags, ..Default::default() })
-            }
+            Make::KarpenterNode => items(&mut network.instances).push(Instance {
+                id: id.clone(),
+                vpc_id,
+                tags,
+                ..Default::default()
+            }),
             Make::CniEni | Make::BranchEni => {
                 let (interface_type, text) = if self.make == Make::CniEni {
                     ("interface", "aws-K8S-i-0123abcd")
@@ -204,7 +259,9 @@ impl Recipe {
                     target: id.clone(),
                     ..Default::default()
                 });
-                items(&mut network.enis)[0].group_ids.extend(held.then(|| id.clone()));
+                if held {
+                    items(&mut network.enis)[0].group_ids.push(id.clone());
+                }
             }
         }
         id
@@ -212,32 +269,63 @@ impl Recipe {
 }
 
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 pub fn items<T>(listing: &mut Fact<Vec<T>>) -> &mut Vec<T> {
-    let Fact::Known(items) = listing else { panic!("the scene lacks this listing") };
+    let Fact::Known(items) = listing else {
+        panic!("the scene lacks this listing")
+    };
     items
 }
 
 pub fn ours(make: Make) -> Recipe {
-    Recipe { make, cluster: "prod", twist: Twist::None }
+    Recipe {
+        make,
+        cluster: "prod",
+        twist: Twist::None,
+    }
 }
 
 pub fn scope(cluster_alive: bool) -> Scope {
-    Scope { vpc_id: Some(HERE.into()), names: ["prod".to_owned()].into(), cluster_alive, ..Scope::default() }
+    Scope {
+        vpc_id: Some(HERE.into()),
+        names: ["prod".to_owned()].into(),
+        cluster_alive,
+        ..Scope::default()
+    }
 }
 
 pub fn eni(id: &str) -> Eni {
-    Eni { id: id.into(), vpc_id: HERE.into(), account: ACCOUNT.into(), ..Eni::default() }
+    Eni {
+        id: id.into(),
+        vpc_id: HERE.into(),
+        account: ACCOUNT.into(),
+        ..Eni::default()
+    }
 }
 
 /// What Terraform made: a load balancer, a database's ENI and the node security group.
 pub fn terraforms() -> Network {
     let (vpc_id, account) = (HERE.to_owned(), ACCOUNT.to_owned());
     let tags: Tags = [("kubernetes.io/cluster/prod", "owned")].into_iter().collect();
-    let balancer = LoadBalancer { id: "arn:terraforms".into(), vpc_id: vpc_id.clone(), ..Default::default() };
-    let group = SecurityGroup { id: "sg-nodes".into(), vpc_id, account, tags, ..Default::default() };
+    let balancer = LoadBalancer {
+        id: "arn:terraforms".into(),
+        vpc_id: vpc_id.clone(),
+        ..Default::default()
+    };
+    let group = SecurityGroup {
+        id: "sg-nodes".into(),
+        vpc_id,
+        account,
+        tags,
+        ..Default::default()
+    };
     Network {
         id: HERE.into(),
         cidrs: vec!["10.0.0.0/16".parse().unwrap()],
@@ -251,7 +339,11 @@ pub fn terraforms() -> Network {
 /// The IDs of what the recipes made, in their order.
 pub fn build_all(recipes: &[Recipe]) -> (Network, Vec<String>) {
     let mut network = terraforms();
-    let ids = recipes.iter().enumerate().map(|(number, recipe)| recipe.build(number, &mut network)).collect();
+    let ids = recipes
+        .iter()
+        .enumerate()
+        .map(|(number, recipe)| recipe.build(number, &mut network))
+        .collect();
     (network, ids)
 }
 
@@ -271,7 +363,10 @@ pub fn snapshot(network: &Network, status: Option<&str>) -> Snapshot {
         account: ACCOUNT.into(),
         region: "eu-west-1".into(),
         networks: [(HERE.into(), Some(network.clone()))].into(),
-        clusters: [cluster("prod", status), cluster("prod-2", Some("ACTIVE"))].into_iter().chain(others).collect(),
+        clusters: [cluster("prod", status), cluster("prod-2", Some("ACTIVE"))]
+            .into_iter()
+            .chain(others)
+            .collect(),
         ..Snapshot::default()
     }
 }
@@ -282,24 +377,39 @@ pub fn object(kind: ObjectKind, path: &str, body: serde_json::Value) -> Object {
         Some((namespace, name)) => (Some(namespace.into()), name),
         None => (None, path),
     };
-    Object { kind, namespace, name: name.into(), uid: format!("{kind:?} {path}"), body, ..Object::default() }
+    Object {
+        kind,
+        namespace,
+        name: name.into(),
+        uid: format!("{kind:?} {path}"),
+        body,
+        ..Object::default()
+    }
 }
 
 /// From words such as `main=ACTIVE`. A name that starts with `fargate` is a Fargate profile's.
-pub fn compute(words: &str) -> Interior {
+pub fn compute(words: &str) -> ClusterContents {
     let (mut node_groups, mut profiles) = (Vec::new(), Vec::new());
     for (name, status) in words.split_whitespace().map(|word| word.split_once('=').unwrap()) {
         let (name, status) = (name.to_owned(), status.to_owned());
         if name.starts_with("fargate") {
-            profiles.push(FargateProfile { name, status, ..FargateProfile::default() });
+            profiles.push(FargateProfile {
+                name,
+                status,
+                ..FargateProfile::default()
+            });
         } else {
-            node_groups.push(NodeGroup { name, status, ..NodeGroup::default() });
+            node_groups.push(NodeGroup {
+                name,
+                status,
+                ..NodeGroup::default()
+            });
         }
     }
-    Interior {
+    ClusterContents {
         node_groups: node_groups.into(),
         fargate_profiles: profiles.into(),
         addons: Vec::new().into(),
-        ..Interior::default()
+        ..ClusterContents::default()
     }
 }

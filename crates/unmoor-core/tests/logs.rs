@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use unmoor_core::{
-    decisions::why::{self, SubjectKind},
-    model::terraform::log,
+    terraform::log,
+    why::{self, SubjectKind},
 };
 
 #[test]
@@ -15,7 +15,9 @@ fn each_log_gives_what_failed_in_it() {
     for case in cases {
         let (head, text) = case.split_once("\n---\n").unwrap();
         let controls = [("<ESC>", "\x1b"), ("<NBSP>", "\u{a0}"), ("<TAB>", "\t"), ("<CR>", "\r")];
-        let text = controls.iter().fold(text.to_owned(), |text, (name, character)| text.replace(name, character));
+        let text = controls
+            .iter()
+            .fold(text.to_owned(), |text, (name, character)| text.replace(name, character));
         let (mut subjects, mut unexplained) = (BTreeSet::new(), 0);
         for line in head.lines().skip(1) {
             match line.split(' ').collect::<Vec<_>>()[..] {
@@ -29,11 +31,20 @@ fn each_log_gives_what_failed_in_it() {
 
         let found = why::failures(&log::parse(&text), &BTreeSet::new());
 
-        let describe =
-            |one: &why::Subject| format!("{:?} {} {}", one.kind, one.id, if one.doomed { "doomed" } else { "named" });
+        let describe = |one: &why::Subject| {
+            format!(
+                "{:?} {} {}",
+                one.kind,
+                one.id,
+                if one.doomed { "doomed" } else { "named" }
+            )
+        };
         let described: BTreeSet<String> = found.subjects.iter().map(describe).collect();
         if described != subjects || found.unexplained.len() != unexplained {
-            wrong.push(format!("{head}\nfound {described:?}, unexplained {:?}", found.unexplained));
+            wrong.push(format!(
+                "{head}\nfound {described:?}, unexplained {:?}",
+                found.unexplained
+            ));
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));

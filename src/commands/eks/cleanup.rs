@@ -2,19 +2,17 @@
 
 use std::time::Duration;
 
-use unmoor_core::base::{duration, error::Result, ids};
-use unmoor_core::decisions::{
-    sweep::{Job, Sweep},
-    teardown::Scope,
-};
+use unmoor_core::base::error::Result;
+use unmoor_core::base::{duration, ids};
+use unmoor_core::guard::Scope;
+use unmoor_core::sweep::{Job, Sweep};
 
-use super::{
-    Beyond, Common,
-    sweeper::{self, Waiting},
-};
+use super::sweeper::{self, Waiting};
+use super::{Beyond, Common};
 use crate::commands::options::{List, Lists, duration_in, list_of};
 use crate::gateways::kube::Access;
-use crate::report::{hook::Hook, outcome::Outcome};
+use crate::report::hook::Hook;
+use crate::report::outcome::Outcome;
 
 /// Node groups take up to twenty minutes to go, the cluster ten, and load balancers' ENIs more.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60 * 60);
@@ -43,20 +41,47 @@ pub struct Options {
 }
 
 pub async fn run(options: Options, hook: Option<Hook>) -> Result<Outcome> {
-    let Options { vpc_id, cluster_names, grace, patience, beyond, common, access } = options;
+    let Options {
+        vpc_id,
+        cluster_names,
+        grace,
+        patience,
+        beyond,
+        common,
+        access,
+    } = options;
     // A hook's kubeconfig is a path in the state. If this machine lacks the file, the rest can still be done.
     if hook.is_none() {
         access.check().await?;
     }
-    let waiting = Waiting { grace, patience: duration_in("UNMOOR_PATIENCE")?.unwrap_or(patience), access };
+    let waiting = Waiting {
+        grace,
+        patience: duration_in("UNMOOR_PATIENCE")?.unwrap_or(patience),
+        access,
+    };
     let names = cluster_names.items();
-    let job = if names.is_empty() { Job::WholeVpc } else { Job::Listed(names.into_iter().collect()) };
-    let scope =
-        Scope { vpc_id: Some(vpc_id), also: beyond.also.items().into_iter().collect(), ..common.deleting.scope()? };
+    let job = if names.is_empty() {
+        Job::WholeVpc
+    } else {
+        Job::Listed(names.into_iter().collect())
+    };
+    let scope = Scope {
+        vpc_id: Some(vpc_id),
+        also: beyond.also.items().into_iter().collect(),
+        ..common.deleting.scope()?
+    };
     let sweep = Sweep::new(job, scope, !common.deleting.yes);
     let report = match common.recording.open(common.deleting.yes)? {
         Some(saved) => sweeper::replay(sweep, &saved, common.session.json)?,
-        None => sweeper::run(&common.session.open(DEFAULT_TIMEOUT).await?, sweep, Some(&waiting), &common).await?,
+        None => {
+            sweeper::run(
+                &common.session.open(DEFAULT_TIMEOUT).await?,
+                sweep,
+                Some(&waiting),
+                &common,
+            )
+            .await?
+        }
     };
-    report.outcome(hook.as_ref())
+    report.outcome(hook.as_ref(), common.session.json)
 }

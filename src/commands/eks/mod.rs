@@ -1,34 +1,27 @@
 //! `unmoor-eks`: `cleanup` beside a cluster's deletion, `pre-destroy` before it, `sweep` after.
 
-mod cleaner;
 mod cleanup;
-mod dismantling;
+
 mod pre_destroy;
-mod release;
+
 mod sweep;
 mod sweeper;
-mod unmanaged;
-mod volumes;
+
 mod watcher;
-mod workloads;
 
 use std::process::ExitCode;
 
-use unmoor_core::base::{
-    error::{Error, Result},
-    ids,
-};
-use unmoor_core::decisions::teardown::Scope;
-use unmoor_core::model::{network::Vpc, resource::Also};
+use unmoor_core::base::error::Result;
+use unmoor_core::guard::Scope;
+use unmoor_core::kinds::Also;
 
-pub(super) use self::sweeper::carry_out;
-use super::{
-    check,
-    cli::{self, Job, Role},
-    options::{List, Lists, Recording, Session, Switch, choice, list_of, split_list, switch},
-};
-use crate::gateways::aws::Aws;
-use crate::report::{hook::Hook, outcome::Outcome};
+use super::check;
+use super::cli::{self, Invocation, Role};
+use super::options::{Keeping, List, Recording, Session, Switch, choice, list_of, switch};
+use crate::report::hook::Hook;
+use crate::report::outcome::Outcome;
+
+pub use self::sweeper::carry_out;
 
 /// Remove what Kubernetes made in AWS, so that Terraform can destroy the rest.
 #[derive(clap::Parser)]
@@ -50,9 +43,8 @@ pub(super) struct Deleting {
     /// Really delete. Without it nothing changes
     #[arg(long)]
     pub yes: bool,
-    /// Leave this alone: an ID, an ARN, a name, a DNS name, or NAMESPACE/NAME. UNMOOR_KEEP adds more
-    #[arg(long, value_name = "ID", value_parser = list_of(ids::keepable))]
-    keep: Vec<List>,
+    #[command(flatten)]
+    keeping: Keeping,
     /// Turn off deletion protection on the cluster's load balancers
     #[arg(long)]
     disable_deletion_protection: bool,
@@ -61,13 +53,8 @@ pub(super) struct Deleting {
 impl Deleting {
     /// With the environment's additions.
     pub fn scope(&self) -> Result<Scope> {
-        let more = std::env::var_os("UNMOOR_KEEP").unwrap_or_default();
-        let more =
-            split_list(&more.to_string_lossy()).and_then(|list| list.iter().map(|one| ids::keepable(one)).collect());
-        let more: Vec<String> =
-            more.map_err(|why| Error::bad_input(format!("UNMOOR_KEEP: {why}")).hint("separate entries with commas"))?;
         Ok(Scope {
-            keep: self.keep.items().into_iter().chain(more).collect(),
+            keep: self.keeping.keep()?,
             disable_deletion_protection: switch("UNMOOR_DISABLE_DELETION_PROTECTION")?
                 || self.disable_deletion_protection,
             ..Scope::default()
@@ -77,8 +64,7 @@ impl Deleting {
 
 #[derive(clap::Args)]
 pub(super) struct Beyond {
-    /// Also delete launch-templates, instance-profiles, log-groups, dns-records, nlb-rules or volumes
-    #[arg(long, value_name = "KIND", value_parser = list_of(choice::<Also>))]
+    #[arg(long, value_name = "KIND", value_parser = list_of(choice::<Also>), help = also_help())]
     pub also: Vec<List<Also>>,
 }
 
@@ -94,17 +80,6 @@ struct Common {
     recording: Recording,
 }
 
-/// `None` if the VPC is known to be gone.
-pub(super) async fn find_vpc(aws: &Aws, id: &str) -> Result<Option<Vpc>> {
-    let (_, vpc) = futures::try_join!(aws.identity(), aws.vpc(id))?;
-    // One empty listing must not end the job before it starts.
-    let vpc = if vpc.is_some() { vpc } else { aws.vpc(id).await? };
-    if vpc.is_none() {
-        aws.accept_missing(id)?;
-    }
-    Ok(vpc)
-}
-
 pub(super) async fn run(options: Options, hook: Option<Hook>) -> Result<Outcome> {
     match options {
         Options::Cleanup(options) => Box::pin(cleanup::run(options, hook)).await,
@@ -115,5 +90,16 @@ pub(super) async fn run(options: Options, hook: Option<Hook>) -> Result<Outcome>
 }
 
 pub fn main() -> ExitCode {
-    cli::run(|_| Role::Hook, async |job: Job<Options>| run(job.options, job.hook).await)
+    cli::run(
+        |_| Role::Hook,
+        async |job: Invocation<Options>| run(job.options, job.hook).await,
+    )
+}
+
+fn also_help() -> String {
+    let kinds = <Also as clap::ValueEnum>::value_variants().iter().map(|also| also.0);
+    format!(
+        "Also delete these, outside the VPC: {}",
+        kinds.collect::<Vec<_>>().join(", ")
+    )
 }

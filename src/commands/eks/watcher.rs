@@ -2,45 +2,36 @@
 //!
 //! They are separate so that an API server that is slow or out of reach holds nothing up in AWS.
 
-use std::{
-    cell::RefCell,
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use futures::future::{join_all, pending};
-use tokio::{
-    sync::Notify,
-    time::{sleep, timeout},
-};
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
 use unmoor_core::base::error::{Error, Fault, Result};
-use unmoor_core::decisions::{
-    keep::Keep,
-    patience::{self, Activity},
-    teardown::{Scope, outlying::volumes as marks},
-    terminating::{self, Finisher, Release},
-};
-use unmoor_core::model::{
-    eks::{Cluster, Interior},
-    fact::Fact,
-    kube::ObjectKind,
-    network::Vpc,
-    resource::Also,
-};
+use unmoor_core::base::fact::{Fact, Gap};
+use unmoor_core::guard::{Keep, Scope};
+use unmoor_core::kinds::cluster::Cluster;
+use unmoor_core::kinds::object::ObjectKind;
+use unmoor_core::kinds::vpc::Vpc;
+use unmoor_core::patience::{self, Activity};
+use unmoor_core::snapshot::{ClusterContents, Snapshot};
+use unmoor_core::terminating::{Finisher, Release};
+use unmoor_core::volume_marks;
 
-use super::{
-    cleaner::{Cleaner, Queue},
-    release, volumes,
-};
-use crate::commands::look::{self, Reader, Survey, incomplete};
-use crate::gateways::{
-    aws::Aws,
-    kube::{Access, FIRST_CONTACT_LIMIT, Kube, REQUEST_LIMIT},
-};
-use crate::report::{notes::Notes, objects as words};
+use crate::execute::cleaner::{Cleaner, Queue};
+use crate::execute::{self, release};
+use crate::gateways::aws::Aws;
+use crate::gateways::kube::{Access, FIRST_CONTACT_LIMIT, Kube, REQUEST_LIMIT};
+use crate::inventory::network::VpcReader;
+use crate::inventory::outside_vpc::volumes;
+use crate::inventory::{Reader, cluster, incomplete};
+use crate::report::notes::Notes;
+use crate::report::objects as words;
 
 const BUSY_PAUSE: Duration = Duration::from_millis(500);
-/// Each look lists every Service and Ingress of the cluster.
+/// Each reading lists every Service and Ingress of the cluster.
 const IDLE_PAUSE: Duration = Duration::from_secs(2);
 const RECONNECT_PAUSE: Duration = Duration::from_secs(5);
 /// The run is over by then, and Terraform is waiting for it.
@@ -49,9 +40,9 @@ const RESTORE_LIMIT: Duration = Duration::from_secs(10);
 /// What the sweeper and the watchers tell each other.
 #[derive(Default)]
 pub struct Board {
-    /// The clusters that are waited for, and their compute, as of the sweeper's latest look.
-    living: RefCell<BTreeMap<String, (Cluster, Interior)>>,
-    first_look: Notify,
+    /// The clusters that are waited for, and their compute, as of the sweeper's latest reading.
+    living: RefCell<BTreeMap<String, (Cluster, ClusterContents)>>,
+    first_reading: Notify,
     pub activity: RefCell<BTreeMap<String, Activity>>,
     /// What must stay because of something that only the API server showed.
     keep: RefCell<Keep>,
@@ -60,19 +51,17 @@ pub struct Board {
 }
 
 impl Board {
-    pub fn widen(&self, keep: &Keep) -> Keep {
-        let mut wider = keep.and(self.retained.borrow().iter().cloned());
-        wider.extend(&self.keep.borrow());
-        wider
+    pub fn keep(&self) -> Keep {
+        self.keep.borrow().and(self.retained.borrow().iter().cloned())
     }
 
-    pub fn post(&self, living: &[&Cluster], compute: &BTreeMap<String, Interior>) {
+    pub fn post(&self, living: &[&Cluster], compute: &BTreeMap<String, ClusterContents>) {
         let with_compute = |cluster: &&Cluster| {
             let compute = compute.get(&cluster.name).cloned().unwrap_or_default();
             (cluster.name.clone(), ((*cluster).clone(), compute))
         };
         self.living.replace(living.iter().map(with_compute).collect());
-        self.first_look.notify_one();
+        self.first_reading.notify_one();
     }
 }
 
@@ -89,13 +78,17 @@ pub struct Watchers<'a> {
 }
 
 impl Watchers<'_> {
-    /// Watches the clusters of the sweeper's first look until `sweeper` ends.
+    /// Watches the clusters of the sweeper's first reading until `sweeper` ends.
     pub async fn beside<T>(self, sweeper: impl Future<Output = T>) -> T {
         let mut watchers = Vec::new();
         let watch_all = async {
-            self.board.first_look.notified().await;
+            self.board.first_reading.notified().await;
             let names: Vec<String> = self.board.living.borrow().keys().cloned().collect();
-            let access = if names.len() > 1 { self.access.for_several_clusters() } else { self.access.clone() };
+            let access = if names.len() > 1 {
+                self.access.for_several_clusters()
+            } else {
+                self.access.clone()
+            };
             watchers.extend(names.into_iter().map(|name| Watcher::new(self, access.clone(), name)));
             join_all(watchers.iter_mut().map(Watcher::run)).await;
             pending().await
@@ -106,15 +99,6 @@ impl Watchers<'_> {
         };
         join_all(watchers.iter().map(Watcher::close)).await;
         result
-    }
-}
-
-/// For a dry run: what a watcher would see.
-pub async fn preview(aws: &Aws, access: &Access, cluster: &Cluster) -> Interior {
-    let objects = async { look::objects(&access.connect(aws, cluster).await??, &terminating::watched_kinds()).await };
-    match objects.await {
-        Ok(objects) => Interior { objects, ..Interior::default() },
-        Err(error) => Interior { unusable: Some(look::unusable(aws, cluster, &error).await), ..Interior::default() },
     }
 }
 
@@ -132,7 +116,7 @@ struct Watcher<'a> {
     kube: Option<Kube<'a>>,
     contact: Contact,
     finisher: Finisher,
-    survey: Survey<'a>,
+    vpc_reader: VpcReader<'a>,
     /// By UID.
     released: BTreeSet<String>,
     /// A webhook may be set aside at this moment.
@@ -146,7 +130,12 @@ impl<'a> Watcher<'a> {
         let vpc_id = shared.scope.vpc_id.as_deref().unwrap_or_default();
         Self {
             finisher: Finisher::new(&name, shared.scope, shared.grace),
-            survey: Survey::new(Reader::strict(shared.aws), vpc_id, shared.vpc, Some([name.clone()].into())),
+            vpc_reader: VpcReader::new(
+                Reader::strict(shared.aws),
+                vpc_id,
+                shared.vpc,
+                Some([name.clone()].into()),
+            ),
             shared,
             access,
             name,
@@ -159,14 +148,17 @@ impl<'a> Watcher<'a> {
     }
 
     /// `None` once the cluster's own deletion has begun.
-    fn cluster(&self) -> Option<(Cluster, Interior)> {
+    fn cluster(&self) -> Option<(Cluster, ClusterContents)> {
         self.shared.board.living.borrow().get(&self.name).cloned()
     }
 
     async fn run(&mut self) {
         while let Some((cluster, compute)) = self.cluster() {
             let pause = match self.read_objects(&cluster, compute).await {
-                Ok(interior) => self.turn(cluster, interior).await.unwrap_or_else(|error| self.on_aws_failure(&error)),
+                Ok(contents) => self
+                    .turn(cluster, contents)
+                    .await
+                    .unwrap_or_else(|error| self.on_aws_failure(&error)),
                 Err(error) => self.on_lost_contact(&cluster, &error).await,
             };
             sleep(pause).await;
@@ -175,21 +167,33 @@ impl<'a> Watcher<'a> {
     }
 
     async fn close(&self) {
-        if let (true, Some(kube), Some(_)) = (self.may_have_set_aside, &self.kube, self.cluster()) {
+        if self.may_have_set_aside
+            && let Some(kube) = &self.kube
+            && self.cluster().is_some()
+        {
             // The command that restores them by hand was printed when they were set aside.
             let _ = timeout(RESTORE_LIMIT, release::restore_webhooks(kube, self.shared.notes)).await;
         }
     }
 
-    /// Withdraws what the last look concluded, since there is no new one.
+    /// Withdraws what the last reading concluded, since there is no new one.
     fn stand_down(&self) {
-        self.shared.cleaner.queue(Queue::Objects(self.name.clone()), Vec::new(), Duration::ZERO);
+        self.shared
+            .cleaner
+            .queue(Queue::Objects(self.name.clone()), Vec::new(), Duration::ZERO);
         self.post(Activity::default());
     }
 
     fn post(&self, activity: Activity) {
-        let activity = Activity { released: self.released.len(), ..activity };
-        self.shared.board.activity.borrow_mut().insert(self.name.clone(), activity);
+        let activity = Activity {
+            released: self.released.len(),
+            ..activity
+        };
+        self.shared
+            .board
+            .activity
+            .borrow_mut()
+            .insert(self.name.clone(), activity);
     }
 
     fn on_aws_failure(&self, error: &Error) -> Duration {
@@ -204,9 +208,10 @@ impl<'a> Watcher<'a> {
         self.stand_down();
         self.kube = None;
         let note = match self.contact {
-            Contact::Untried => {
-                Some(words::no_api_server(&self.name, &look::unusable(self.shared.aws, cluster, error).await))
-            }
+            Contact::Untried => Some(words::no_api_server(
+                &self.name,
+                &cluster::unusable(self.shared.aws, cluster, error).await,
+            )),
             Contact::Made if self.cluster().is_some() => Some(words::access_ended(&self.name, error)),
             Contact::Made | Contact::Lost => None,
         };
@@ -217,79 +222,91 @@ impl<'a> Watcher<'a> {
         RECONNECT_PAUSE
     }
 
-    async fn read_objects(&mut self, cluster: &Cluster, compute: Interior) -> Result<Interior> {
+    async fn read_objects(&mut self, cluster: &Cluster, compute: ClusterContents) -> Result<ClusterContents> {
         let Watchers { aws, notes, scope, .. } = self.shared;
         let kube = match &self.kube {
             Some(kube) => kube,
             None => {
                 // The first try says quickly that the endpoint is out of reach. Later ones give a slow server time.
-                let limit = if self.contact == Contact::Untried { FIRST_CONTACT_LIMIT } else { REQUEST_LIMIT };
-                let kube = self.kube.insert(self.access.connect_within(limit, aws, cluster).await??);
+                let limit = if self.contact == Contact::Untried {
+                    FIRST_CONTACT_LIMIT
+                } else {
+                    REQUEST_LIMIT
+                };
+                let kube = self
+                    .kube
+                    .insert(self.access.connect_within(limit, aws, cluster).await??);
                 self.may_have_set_aside = !release::restore_webhooks(kube, notes).await;
                 kube
             }
         };
-        let mut kinds = terminating::watched_kinds();
-        if scope.also.contains(&Also::Volumes) {
-            kinds.push(ObjectKind::PersistentVolume);
-        }
-        let mut interior = Interior { objects: look::objects(kube, &kinds).await?, ..compute };
-        if !terminating::terminating(&interior).is_empty() {
-            // Without them a controller only gets its whole grace.
-            interior.objects.insert(ObjectKind::Deployment, look::listing(kube.list(ObjectKind::Deployment).await));
-        }
+        let contents = cluster::watched_objects(kube, &scope.also, compute).await?;
         self.contact = Contact::Made;
-        for note in words::unlisted_kinds(&interior) {
+        for note in words::unlisted_kinds(&contents) {
             notes.say(note);
         }
-        Ok(interior)
+        Ok(contents)
     }
 
     /// Returns how long to pause.
-    async fn turn(&mut self, cluster: Cluster, interior: Interior) -> Result<Duration> {
-        let Watchers { aws, board, cleaner, notes, .. } = self.shared;
-        let (now, failures) = (aws.waiter().elapsed(), cleaner.failures());
-        self.mark_volumes(&interior).await;
-
+    async fn turn(&mut self, cluster: Cluster, contents: ClusterContents) -> Result<Duration> {
+        let Watchers {
+            aws,
+            board,
+            cleaner,
+            notes,
+            ..
+        } = self.shared;
+        let now = aws.waiter().elapsed();
+        let failures = cleaner.failures();
         let mut snapshot = Reader::strict(aws).begin().await?;
-        let needs_network = self.finisher.needs_network(&interior, now);
+        self.mark_volumes(&contents, &snapshot).await;
+        let needs_network = self.finisher.needs_network(&contents, now);
         if needs_network {
-            let network = self.survey.look(|_| false).await?;
+            let network = self.vpc_reader.read(|_| false).await?;
             snapshot.networks.insert(network.id.clone(), Some(network));
         }
-        let workloads =
-            interior.unlisted_kinds().all(|(_, gap)| gap.is_denial()).then(|| patience::count_workloads(&interior));
+        let workloads = contents
+            .unlisted_kinds()
+            .all(|(_, gap)| gap.is_denial())
+            .then(|| patience::count_workloads(&contents));
         snapshot.clusters.insert(self.name.clone(), Fact::Known(Some(cluster)));
-        snapshot.interiors.insert(self.name.clone(), interior);
+        snapshot.cluster_contents.insert(self.name.clone(), contents);
         let turn = self.finisher.step(&snapshot, &failures, now).map_err(incomplete)?;
 
         board.keep.borrow_mut().extend(self.finisher.keep());
-        self.post(Activity { workloads, released: 0, is_working: turn.is_working, waiting: turn.waiting });
+        self.post(Activity {
+            workloads,
+            released: 0,
+            is_working: turn.is_working,
+            waiting: turn.waiting,
+        });
         if needs_network {
-            self.survey.prepare(turn.refresh, turn.is_working);
+            self.vpc_reader.prepare(turn.refresh, turn.is_working);
         }
         cleaner.queue(Queue::Objects(self.name.clone()), turn.due, now);
         self.release(&turn.releases).await;
         for notice in &turn.notices {
-            notes.say(words::notice(notice, &aws.shell));
+            notes.say(words::notice(notice, &notes.speller));
         }
         Ok(if turn.is_working { BUSY_PAUSE } else { IDLE_PAUSE })
     }
 
     async fn release(&mut self, releases: &[Release]) {
-        let (Some(kube), notes) = (&self.kube, self.shared.notes) else { return };
+        let Some(kube) = &self.kube else { return };
+        let notes = self.shared.notes;
         if releases.is_empty() && !self.may_have_set_aside {
             return;
         }
         self.may_have_set_aside = true;
-        let objects: Vec<_> = releases.iter().map(|release| &release.object).collect();
-        for (release, result) in releases.iter().zip(release::release(kube, &objects, notes).await) {
+        let remedies: Vec<_> = releases.iter().map(|release| &release.remedy).collect();
+        for (release, result) in releases.iter().zip(release::release(kube, &remedies, notes).await) {
             match result {
                 Ok(()) => {
                     self.released.insert(release.object.uid.clone());
                     notes.say(words::released(release));
                 }
-                // It has changed since it was read, or access has ended. The next look shows which.
+                // It has changed since it was read, or access has ended. The next reading shows which.
                 Err(error) if matches!(error.fault, Fault::InUse | Fault::Unauthenticated) => {}
                 Err(error) => notes.say(words::cannot_release(&release.object, &error)),
             }
@@ -298,22 +315,37 @@ impl<'a> Watcher<'a> {
     }
 
     /// Whenever a PersistentVolume is new, or its reclaim policy has changed.
-    async fn mark_volumes(&mut self, interior: &Interior) {
-        let Watchers { aws, board, notes, scope, .. } = self.shared;
-        let Ok(persistent_volumes) = interior.objects_of(ObjectKind::PersistentVolume) else { return };
-        let policies = marks::policies(persistent_volumes, &scope.keep);
-        if policies.iter().all(|(id, is_retained)| self.marked_for.get(id) == Some(is_retained)) {
+    async fn mark_volumes(&mut self, contents: &ClusterContents, empty: &Snapshot) {
+        let Watchers {
+            aws,
+            board,
+            notes,
+            scope,
+            ..
+        } = self.shared;
+        let Ok(persistent_volumes) = contents.objects_of(ObjectKind::PersistentVolume) else {
+            return;
+        };
+        let policies = scope.keep.retained_volumes(persistent_volumes);
+        if policies
+            .iter()
+            .all(|(id, is_retained)| self.marked_for.get(id) == Some(is_retained))
+        {
             return;
         }
         // The sweep may begin, or a call fail, before an earlier run's mark has come off.
-        board
-            .retained
-            .borrow_mut()
-            .extend(policies.iter().filter(|(_, retained)| **retained).map(|(id, _)| id.clone()));
+        for (id, is_retained) in &policies {
+            if *is_retained {
+                board.retained.borrow_mut().insert(id.clone());
+            }
+        }
         let mark = async {
-            let found = volumes::behind(aws, persistent_volumes).await?;
-            let marking = marks::marking(&self.name, persistent_volumes, &found, &scope.keep);
-            volumes::apply(aws, &marking, &self.name).await.map(|()| marking)
+            let mut snapshot = empty.clone();
+            snapshot.cluster_contents.insert(self.name.clone(), contents.clone());
+            snapshot.outside_vpc.volumes = volumes::behind(aws, persistent_volumes).await?.into();
+            let marking =
+                volume_marks::marking(&self.name, &scope.keep, &snapshot).ok_or_else(|| incomplete(Gap::NotRead))?;
+            execute::mark_volumes(aws, &marking).await.map(|()| marking)
         };
         match mark.await {
             Ok(marking) => {

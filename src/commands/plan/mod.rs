@@ -1,204 +1,157 @@
 //! `unmoor plan`: explains what a plan destroys, and writes the cure. It never changes state.
 
+mod options;
 mod source;
 mod trials;
+mod write;
 
-use std::{
-    fs::File,
-    io::{ErrorKind, Write},
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
 
-use serde_json::json;
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::exit::Exit;
+use unmoor_core::terraform::{Engine, Log};
+use unmoor_plan::command::{self, Command, Subcommand};
+use unmoor_plan::finding::FindingKind;
+use unmoor_plan::input::errors::blocked_addresses;
+use unmoor_plan::input::plan::Plan;
+use unmoor_plan::{Dialect, Review, Settings, Verdict};
 
-use self::source::Source;
-use super::options::split_list;
-use crate::gateways::terraform::{
-    folder,
-    plan::not_a_plan,
-    runner::{Program, Runner, summaries},
-};
-use crate::report::outcome::{Exit, Outcome};
-use crate::report::plan as render;
-use crate::runtime::progress::say;
-use unmoor_core::base::{
-    error::{Error, Result},
-    text,
-};
-use unmoor_core::decisions::plan::{self, Dialect, FindingKind, Protection, Review, Settings};
-use unmoor_core::model::terraform::plan::Plan;
+use self::options::{Format, parse_version};
+use self::source::PlanSource;
+use self::trials::Baseline;
+use crate::gateways::terraform::folder;
+use crate::gateways::terraform::plan::not_a_plan;
+use crate::gateways::terraform::runner::{Program, Runner, summaries};
+use crate::report::outcome::Outcome;
+use crate::report::{commands, plan as report};
 
-const FORGETS: &str = "\
-# Terraform forgets this and leaves it running. Delete these lines to have it destroyed.
-# Otherwise delete them after the apply: they fail every plan in which the address is declared again.
-";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum FailOn {
-    /// Anything is destroyed, replaced or flagged
-    Any,
-    /// Only a danger, or a plan that is incomplete or failed
-    Danger,
-}
-
-#[derive(clap::Args)]
-pub struct Options {
-    /// A plan's JSON, a saved plan, or the output of a failed apply; - is stdin [default: run the plan here]
-    #[arg(value_name = "FILE|-")]
-    file: Option<PathBuf>,
-    /// The error output of the plan, or of an apply that failed
-    #[arg(long, value_name = "FILE")]
-    errors: Option<PathBuf>,
-    /// Write the moved, removed and import blocks to this new file
-    #[arg(long, value_name = "FILE")]
-    write: Option<PathBuf>,
-    /// Also move an object that nothing identifies, if it fits one new object alone and nothing contradicts that
-    #[arg(long)]
-    accept_unique: bool,
-    /// Also flag the destruction of this resource type, address or module; * stands for anything
-    #[arg(long, value_name = "TYPE|ADDRESS")]
-    protect: Vec<String>,
-    /// When to exit 3
-    #[arg(long, ignore_case = true, default_value = "any")]
-    fail_on: FailOn,
-    /// How to print the result
-    #[arg(long, ignore_case = true, default_value = "text", conflicts_with = "json")]
-    format: Format,
-    /// Print the result as one JSON document
-    #[arg(long)]
-    json: bool,
-    /// terraform, tofu, terragrunt, or the path of one [default: the one that initialised this folder]
-    #[arg(long, value_name = "PROGRAM")]
-    engine: Option<PathBuf>,
-    /// The version that the cures must suit [default: the plan's]
-    #[arg(long, value_name = "VERSION", value_parser = version)]
-    terraform_version: Option<semver::Version>,
-    /// Passed on to the plan that unmoor runs, such as -var-file=prod.tfvars
-    #[arg(last = true, value_name = "PLAN ARGUMENTS", conflicts_with = "file")]
-    plan_arguments: Vec<String>,
-}
-
-fn version(text: &str) -> std::result::Result<semver::Version, String> {
-    let text = text.trim().trim_start_matches('v');
-    text.parse().or_else(|_| format!("{text}.0").parse()).map_err(|_| "expected a version like 1.5.7".into())
-}
+pub use self::options::Options;
 
 pub async fn run(options: Options) -> Result<Outcome> {
-    // A key in an address may hold a comma, so only lists without keys are split.
-    let split = |one: &String| {
-        if one.contains("[\"") && !one.starts_with('[') { Ok(vec![one.clone()]) } else { split_list(one) }
-    };
-    let protection = options.protect.iter().map(split).collect::<std::result::Result<Vec<_>, _>>();
-    let protection = protection
-        .and_then(|lists| Protection::new(&lists.concat()))
-        .map_err(|why| Error::bad_input(why).hint("see --help"))?;
-    if let Some(path) = options.write.as_ref().filter(|path| path.symlink_metadata().is_ok()) {
-        return Err(will_not_overwrite(path));
+    let protection = options.protection()?;
+    if let Some(path) = &options.write {
+        write::refuse_existing(path)?;
     }
-    let mut runner = Runner::new(options.engine.clone().map_or_else(Program::candidates, |path| vec![Program(path)]));
-    let mut source = match &options.file {
-        Some(path) => Source::read(path, options.errors.as_deref(), &mut runner).await?,
-        None => Source::run(options.errors.as_deref(), &mut runner, &options.plan_arguments).await?,
+    let mut runner = Runner::new(match &options.engine {
+        Some(path) => vec![Program(path.clone())],
+        None => Program::candidates(),
+    });
+    let PlanSource {
+        text,
+        log,
+        engine,
+        failed,
+    } = match &options.file {
+        Some(path) => PlanSource::read(path, options.errors.as_deref(), &mut runner).await?,
+        None => PlanSource::run(options.errors.as_deref(), &mut runner, &options.plan_arguments).await?,
     };
+    let runs_plans = options.file.is_none();
 
-    let (plan, log) = source::understand(&source.text, std::mem::take(&mut source.log))?;
-    let chosen = options.engine.as_ref().and_then(|_| runner.engine());
-    let engine = source.engine.or(chosen).or(plan.as_ref().map(Dialect::engine_of)).or(log.engine).unwrap_or_default();
-    let stated = match plan.as_ref().map(|plan| plan.terraform_version.clone()).or(log.version.clone()) {
-        None if options.terraform_version.is_none() => runner.version(engine).await?,
-        stated => stated,
+    let (plan, log) = source::plan_or_log(text.as_deref(), log)?;
+    let has_plan = plan.is_some();
+    let dialect = dialect(&options, engine, plan.as_ref(), &log, &mut runner).await?;
+    let stored_providers = if runs_plans && plan.as_ref().is_some_and(unmoor_plan::has_several_of_a_provider) {
+        runner
+            .pull_state()
+            .await?
+            .map(|state| state.provider_configurations())
+            .unwrap_or_default()
+    } else {
+        BTreeMap::new()
     };
-    let version = options.terraform_version.clone().or_else(|| version(&stated?).ok());
-    let asks_state = options.file.is_none() && plan.as_ref().is_some_and(plan::has_several_of_a_provider);
-    let stored_providers = if asks_state { runner.stored_providers().await? } else { None };
     let mut settings = Settings {
-        dialect: Dialect { engine, version, is_wrapped: runner.programs[0].is_terragrunt() },
+        dialect,
         protection,
         accept_unique: options.accept_unique,
         statements: folder::statements(options.file.as_deref()),
-        stored_providers: stored_providers.map(|stored| stored.places()).unwrap_or_default(),
-        refused: Default::default(),
+        stored_providers,
+        refused: BTreeMap::new(),
     };
 
-    let mut review =
-        plan::review(plan.as_ref().unwrap_or(&Plan::default()), &log, source.failed || plan.is_none(), &settings);
-    let explains_error = review.findings.iter().any(|finding| finding.kind == FindingKind::Exists);
-    let was_blocked = !plan::blocked_addresses(&log).is_empty();
-    match (&plan, &options.file) {
-        (None, Some(_)) if !explains_error => {
-            return Err(not_a_plan("plain text or -json events, which lack the values that a plan's JSON has"));
-        }
-        (_, None)
-            if source.failed
-                && !was_blocked
-                && (plan.is_none()
-                    || review.findings.iter().all(|finding| finding.kind == FindingKind::MissingFromPlan)) =>
-        {
-            return Err(Error::failed(format!("the plan failed: {}", summaries(&log)))
-                .hint(format!("run `{} plan` to see it all", engine.program())));
-        }
-        _ => {}
+    let mut review = unmoor_plan::review(&plan.unwrap_or_default(), &log, failed || !has_plan, &settings);
+    if !runs_plans && !has_plan && !review.has(FindingKind::Exists) {
+        return Err(not_a_plan(
+            "plain text or -json events, which lack the values that a plan's JSON has",
+        ));
     }
-    drop(plan);
-    if let (None, Some(json)) = (&options.file, source.text) {
-        let standing = trials::Standing { json, log, failed: source.failed };
-        review = trials::prove(review, standing, &mut settings, &mut runner, &options.plan_arguments).await?;
+    if runs_plans && failed && !explains_failure(&review, has_plan, &log) {
+        return Err(plan_failed(settings.dialect.engine, &log));
+    }
+    if runs_plans && let Some(json) = text {
+        let known_review = if has_plan { Some(review.clone()) } else { None };
+        let baseline = Baseline {
+            json,
+            log,
+            failed,
+            known_review,
+        };
+        review = trials::prove(review, baseline, &mut settings, &mut runner, &options.plan_arguments).await?;
     }
     runner.stop_if_interrupted().await?;
     if let Some(path) = &options.write {
-        write(path, &review)?;
+        write::save_blocks(path, &review)?;
     }
     conclude(&review, &options)
 }
 
-fn conclude(review: &Review, options: &Options) -> Result<Outcome> {
-    let Review { findings, dangers, errored, checked } = review;
-    let alarming = !dangers.is_empty() || review.is_incomplete() || *errored;
-    let exit =
-        if alarming || (options.fail_on == FailOn::Any && !findings.is_empty()) { Exit::Blocked } else { Exit::Done };
-    let status = match findings.is_empty() && dangers.is_empty() {
-        true => "clean",
-        false if review.is_incomplete() => "incomplete",
-        false => "found",
+/// `ran` is the engine that made or showed the plan, if unmoor ran one.
+async fn dialect(
+    options: &Options,
+    ran: Option<Engine>,
+    plan: Option<&Plan<'_>>,
+    log: &Log,
+    runner: &mut Runner,
+) -> Result<Dialect> {
+    let chosen = if options.engine.is_some() {
+        runner.engine()
+    } else {
+        None
     };
-    match if options.json { Format::Json } else { options.format } {
-        Format::Json => Outcome::json(
-            exit,
-            &json!({"status": status, "checked": checked, "findings": findings, "dangers": dangers}),
-        ),
-        Format::Markdown => Ok(Outcome::text(exit, &render::markdown(review))),
-        Format::Text => Ok(Outcome::text(exit, &render::text(review, options.write.is_some()))),
-    }
+    let engine = ran
+        .or(chosen)
+        .or(plan.map(Dialect::engine_of))
+        .or(log.engine)
+        .unwrap_or_default();
+    let version = if options.terraform_version.is_some() {
+        options.terraform_version.clone()
+    } else {
+        let stated = match (plan, &log.version) {
+            (Some(plan), _) => Some(plan.terraform_version.clone()),
+            (None, Some(version)) => Some(version.clone()),
+            (None, None) => runner.version(engine).await?,
+        };
+        stated.and_then(|stated| parse_version(&stated).ok())
+    };
+    Ok(Dialect {
+        engine,
+        version,
+        uses_terragrunt: runner.programs[0].is_terragrunt(),
+    })
 }
 
-fn will_not_overwrite(path: &Path) -> Error {
-    Error::bad_input(format!("{} already exists, and unmoor never overwrites", path.display()))
-        .hint("give --write a new file name")
+/// A plan that failed for a mistake in the configuration is an error. One that `prevent_destroy` stopped is not.
+fn explains_failure(review: &Review, has_plan: bool, log: &Log) -> bool {
+    let found_something = review
+        .findings
+        .iter()
+        .any(|finding| finding.kind != FindingKind::MissingFromPlan);
+    !blocked_addresses(log).is_empty() || (has_plan && found_something)
 }
 
-fn write(path: &Path, review: &Review) -> Result<()> {
-    let blocks = review.findings.iter().filter_map(|finding| {
-        let caution = if finding.kind == FindingKind::Dropped { FORGETS } else { "" };
-        Some(format!("{caution}{}", finding.hcl.as_ref()?))
-    });
-    let blocks: Vec<String> = blocks.collect();
-    if blocks.is_empty() {
-        say(format!("no cure here is a block, so {} was not written", path.display()));
-        return Ok(());
+fn plan_failed(engine: Engine, log: &Log) -> Error {
+    let plan = Command::Terraform(command::Program::Engine(engine), Subcommand::Plan);
+    Error::failed(format!("the plan failed: {}", summaries(log)))
+        .hint(format!("run `{}` to see it all", commands::of_plan(&plan)))
+}
+
+fn conclude(review: &Review, options: &Options) -> Result<Outcome> {
+    let exit = match review.verdict(options.fail_on()) {
+        Verdict::Pass => Exit::Done,
+        Verdict::Stop => Exit::Blocked,
+    };
+    match options.format() {
+        Format::Json => Outcome::json(exit, &report::json(review)),
+        Format::Markdown => Ok(Outcome::text(exit, &report::markdown(review))),
+        Format::Text => Ok(Outcome::text(exit, &report::text(review, options.write.is_some()))),
     }
-    let written = File::create_new(path).and_then(|mut file| file.write_all(blocks.join("\n").as_bytes()));
-    written.map_err(|error| match error.kind() {
-        ErrorKind::AlreadyExists => will_not_overwrite(path),
-        _ => Error::failed(format!("cannot write {}: {error}", path.display()))
-            .hint("check that its folder exists and is writable"),
-    })?;
-    say(format!("wrote {} to {}; it belongs in the root module", text::count(blocks.len(), "cure"), path.display()));
-    Ok(())
 }

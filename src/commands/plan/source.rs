@@ -1,21 +1,20 @@
 //! Gets the plan's JSON and its errors, from a file, from stdin, or by running the plan.
 
-use std::{fs::File, io::IsTerminal, path::Path};
+use std::fs::File;
+use std::io::IsTerminal;
+use std::path::Path;
 
-use crate::gateways::{
-    input,
-    terraform::{
-        folder,
-        plan::{self, SIZE_LIMIT},
-        runner::Runner,
-    },
-};
-use crate::runtime::progress::say;
 use unmoor_core::base::error::{Error, Result};
-use unmoor_core::model::terraform::{Engine, Log, log, plan::Plan};
+use unmoor_core::terraform::{Engine, Log, log};
+use unmoor_plan::input::plan::Plan;
 
-#[derive(Default)]
-pub struct Source {
+use crate::gateways::input;
+use crate::gateways::terraform::folder;
+use crate::gateways::terraform::plan::{self, SIZE_LIMIT};
+use crate::gateways::terraform::runner::Runner;
+use crate::runtime::progress::say;
+
+pub struct PlanSource {
     /// `None` if the plan was run and saved nothing.
     pub text: Option<String>,
     pub log: Log,
@@ -24,15 +23,22 @@ pub struct Source {
     pub failed: bool,
 }
 
-impl Source {
+impl PlanSource {
     pub async fn read(path: &Path, errors: Option<&Path>, runner: &mut Runner) -> Result<Self> {
         let bytes = read(path)?;
         let log = read_errors(errors)?;
-        let (engine, text) = match plan::is_saved_plan(&bytes) {
-            true => runner.show_saved(&bytes).await.map(|json| (runner.engine(), json))?,
-            false => (None, input::into_text(bytes)),
+        let (engine, text) = if plan::is_saved_plan(&bytes) {
+            let json = runner.show_saved(&bytes).await?;
+            (runner.engine(), json)
+        } else {
+            (None, input::into_text(bytes))
         };
-        Ok(Self { text: Some(text), failed: !log.errors.is_empty(), log, engine })
+        Ok(Self {
+            text: Some(text),
+            failed: !log.errors.is_empty(),
+            log,
+            engine,
+        })
     }
 
     pub async fn run(errors: Option<&Path>, runner: &mut Runner, arguments: &[String]) -> Result<Self> {
@@ -52,7 +58,7 @@ impl Source {
 }
 
 /// The plan if the text is one; otherwise the text is a log, and its errors join the others.
-pub fn understand(text: &Option<String>, errors: Log) -> Result<(Option<Plan<'_>>, Log)> {
+pub fn plan_or_log(text: Option<&str>, errors: Log) -> Result<(Option<Plan<'_>>, Log)> {
     let Some(text) = text else { return Ok((None, errors)) };
     if let Some(plan) = plan::parse(text)? {
         return Ok((Some(plan), errors));
@@ -63,7 +69,8 @@ pub fn understand(text: &Option<String>, errors: Log) -> Result<(Option<Plan<'_>
 }
 
 fn read_errors(path: Option<&Path>) -> Result<Log> {
-    Ok(path.map(read).transpose()?.map(|bytes| log::parse(&input::into_text(bytes))).unwrap_or_default())
+    let Some(path) = path else { return Ok(Log::default()) };
+    Ok(log::parse(&input::into_text(read(path)?)))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

@@ -1,74 +1,116 @@
 //! Proves a cure by planning again with it. What that plan reveals is tried in turn.
 
 use itertools::Itertools;
+use unmoor_core::base::error::Result;
+use unmoor_core::base::text;
+use unmoor_core::terraform::Log;
+use unmoor_plan::finding::{Finding, Refusal};
+use unmoor_plan::input::errors::is_collision;
+use unmoor_plan::{Review, Settings};
 
-use crate::gateways::terraform::{folder::Trial, plan::parse, runner::Runner};
+use crate::gateways::terraform::folder::Trial;
+use crate::gateways::terraform::plan::parse;
+use crate::gateways::terraform::runner::{Planned, Runner};
 use crate::runtime::progress::say;
-use unmoor_core::base::{error::Result, text};
-use unmoor_core::decisions::plan::{self, Finding, Review, Settings};
-use unmoor_core::model::terraform::Log;
 
 /// A refactor needs a plan for each module boundary that its references cross, and one for each refusal.
 const MOST_TRIALS: usize = 20;
 
 /// The plan with the blocks that were accepted so far.
-pub struct Standing {
+pub struct Baseline {
     pub json: String,
     pub log: Log,
     pub failed: bool,
+    /// The review that was made while the plan was parsed. It serves once: a refusal changes what a review gives.
+    pub known_review: Option<Review>,
 }
 
-impl Standing {
-    fn review(&self, settings: &Settings) -> Result<Review> {
-        Ok(plan::review(&parse(&self.json)?.unwrap_or_default(), &self.log, self.failed, settings))
+impl Baseline {
+    fn review(&mut self, settings: &Settings) -> Result<Review> {
+        if let Some(review) = self.known_review.take() {
+            return Ok(review);
+        }
+        Ok(unmoor_plan::review(
+            &parse(&self.json)?.unwrap_or_default(),
+            &self.log,
+            self.failed,
+            settings,
+        ))
+    }
+
+    /// Becomes the trial's plan, unless that refuses some of the blocks. Returns those.
+    fn advance(&mut self, tried: &[Finding], trial: Planned, settings: &Settings) -> Result<Vec<(String, Refusal)>> {
+        let Planned { json, mut log, failed } = trial;
+        let plan = json.as_deref().map(parse).transpose()?.flatten();
+        let refusals = unmoor_plan::refusals(tried, plan.as_ref(), &log, &self.log);
+        if refusals.is_empty() {
+            // Only an apply finds that an object exists already, so no new plan repeats those errors.
+            let earlier = std::mem::take(&mut self.log);
+            log.errors.extend(earlier.errors.into_iter().filter(is_collision));
+            log.created_first = earlier.created_first;
+            let review = unmoor_plan::review(&plan.unwrap_or_default(), &log, failed, settings);
+            *self = Self {
+                json: json.unwrap_or_default(),
+                log,
+                failed,
+                known_review: Some(review),
+            };
+        }
+        Ok(refusals)
     }
 }
 
+/// `first` is returned as it is if no trial can be made.
 pub async fn prove(
     first: Review,
-    mut standing: Standing,
+    mut baseline: Baseline,
     settings: &mut Settings,
     runner: &mut Runner,
     arguments: &[String],
 ) -> Result<Review> {
     let mut accepted: Vec<Finding> = Vec::new();
-    for trials in 0.. {
-        let left = standing.review(settings)?;
-        let is_accepted =
-            |finding: &Finding| finding.hcl.is_some() && accepted.iter().any(|one| one.hcl == finding.hcl);
-        let (fresh, rest): (Vec<_>, Vec<_>) = left
+    let mut plans_made = 0;
+    loop {
+        let mut remaining = baseline.review(settings)?;
+        let mut untried: Vec<Finding> = remaining
             .findings
-            .into_iter()
-            .filter(|finding| !is_accepted(finding))
-            .partition(|finding| finding.hcl.is_some());
-        if fresh.is_empty() {
-            return Ok(first.after_trials(accepted, Review { findings: rest, ..left }));
-        } else if trials >= MOST_TRIALS {
-            let reason =
-                format!("{MOST_TRIALS} plans were made without getting to it. Apply the others, and run again");
-            settings.refused.extend(fresh.into_iter().filter_map(|finding| Some((finding.hcl?, reason.clone()))));
+            .extract_if(.., |finding| finding.hcl.is_some())
+            .collect();
+        untried.retain(|finding| accepted.iter().all(|cure| cure.hcl != finding.hcl));
+        if untried.is_empty() {
+            return Ok(first.after_trials(accepted, remaining));
+        }
+        if plans_made == MOST_TRIALS {
+            for block in untried.into_iter().filter_map(|finding| finding.hcl) {
+                settings.refused.insert(block, Refusal::NotTried { plans_made });
+            }
             continue;
         }
-        let trial = Trial::of(&accepted.iter().chain(&fresh).filter_map(|finding| finding.hcl.as_ref()).join("\n"));
-        let trial = match trial {
-            Ok(trial) => trial,
+
+        let blocks = accepted
+            .iter()
+            .chain(&untried)
+            .filter_map(|finding| finding.hcl.as_ref())
+            .join("\n");
+        let trial_file = match Trial::of(&blocks) {
+            Ok(file) => file,
             Err(error) => {
                 say(format!("cannot put a trial file in this folder: {error}"));
-                break;
+                return Ok(first);
             }
         };
-        say(format!("planning again with {}", text::count(accepted.len() + fresh.len(), "cure")));
-        let mut planned = runner.plan(arguments).await?;
-        drop(trial);
-        let tried = planned.json.as_deref().map(parse).transpose()?.flatten();
-        let refusals = plan::refusals(&fresh, tried.as_ref(), &planned.log, &standing.log);
+        say(format!(
+            "planning again with {}",
+            text::count(accepted.len() + untried.len(), "cure")
+        ));
+        let trial = runner.plan(arguments).await?;
+        drop(trial_file);
+        plans_made += 1;
+
+        let refusals = baseline.advance(&untried, trial, settings)?;
         if refusals.is_empty() {
-            accepted.extend(fresh);
-            planned.log.errors.extend(standing.log.errors.into_iter().filter(plan::is_collision));
-            let log = Log { created_first: standing.log.created_first, ..planned.log };
-            standing = Standing { json: planned.json.unwrap_or_default(), log, failed: planned.failed };
+            accepted.extend(untried);
         }
         settings.refused.extend(refusals);
     }
-    Ok(first)
 }

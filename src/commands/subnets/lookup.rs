@@ -1,18 +1,19 @@
 //! The zone lookup. All filtering is local, so one listing both answers and explains.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 use ipnet::IpNet;
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::exit::Exit;
+use unmoor_core::base::{duration, ids, text};
+use unmoor_core::subnets::{Candidate, Query, Tier};
 
 use crate::commands::options::{self, List, Lists, Pairs, Session, list_of};
-use crate::gateways::aws::{Aws, Filter};
-use crate::report::outcome::{Exit, Outcome};
-use unmoor_core::base::{
-    duration,
-    error::{Error, Result},
-    ids, text,
-};
-use unmoor_core::decisions::subnets::{Candidate, Query, Tier, candidates};
+use crate::gateways::aws::Aws;
+use crate::inventory::network::find_vpc;
+use crate::inventory::subnets::candidates_in;
+use crate::report::outcome::Outcome;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// A subnet made a moment ago can be missing from listings for a second or two.
@@ -70,7 +71,11 @@ pub struct Options {
 
 fn cidr(text: &str) -> std::result::Result<IpNet, String> {
     let block: IpNet = text.parse().map_err(|_| "expected a CIDR block like 10.0.1.0/24")?;
-    if block == block.trunc() { Ok(block) } else { Err(format!("host bits are set; the block is {}", block.trunc())) }
+    if block == block.trunc() {
+        Ok(block)
+    } else {
+        Err(format!("host bits are set; the block is {}", block.trunc()))
+    }
 }
 
 pub async fn run(options: Options) -> Result<Outcome> {
@@ -86,39 +91,57 @@ pub async fn run(options: Options) -> Result<Outcome> {
     let aws = options.session.open(DEFAULT_TIMEOUT).await?;
 
     let needs_tiers = query.tier.is_some() || options.details;
-    let look = async || {
-        let tables = async { if needs_tiers { aws.route_tables(vpc_id).await } else { Ok(Vec::new()) } };
-        let (subnets, tables) = futures::try_join!(aws.subnets(Filter::vpc(vpc_id)), tables)?;
-        Ok(candidates(subnets, &tables))
-    };
-    let retry_for = options.retry_for.unwrap_or(if options.allow_missing { Duration::ZERO } else { DEFAULT_RETRY });
-    let all = aws.waiter().settle(retry_for, look, |all| query.select(all).misses.is_empty()).await?;
+    let read = async || candidates_in(&aws, vpc_id, needs_tiers).await;
+    let retry_for = options.retry_for.unwrap_or(if options.allow_missing {
+        Duration::ZERO
+    } else {
+        DEFAULT_RETRY
+    });
+    let all = aws
+        .waiter()
+        .settle(retry_for, read, |all| query.select(all).misses.is_empty())
+        .await?;
     let selection = query.select(&all);
 
     let mut result = BTreeMap::new();
     if !selection.misses.is_empty() {
-        let problem = if all.is_empty() && aws.vpc(vpc_id).await?.is_none() {
-            aws.accept_missing(vpc_id)?;
+        let problem = if all.is_empty() && find_vpc(&aws, vpc_id).await?.is_none() {
             format!("{vpc_id} does not exist in {}", aws.shell.region)
         } else {
-            format!("{}\n{}", selection.misses.join("\n"), describe_vpc(&aws, vpc_id, &query, &all).await?)
+            format!(
+                "{}\n{}",
+                selection.misses.join("\n"),
+                describe_vpc(&aws, vpc_id, &query, &all).await?
+            )
         };
         if !options.allow_missing {
             return Err(
                 Error::failed(problem).hint("correct the zones or the filters; allow_missing leaves such zones out")
             );
         }
-        result.extend(options.explain.then(|| ("problem".to_owned(), problem)));
+        if options.explain {
+            result.insert("problem".to_owned(), problem);
+        }
     }
     for (zone, matches) in selection.by_zone {
         if options.pick == Pick::Error && matches.len() > 1 {
-            return Err(Error::failed(format!("{} subnets match in {zone}:{}", matches.len(), query.list(&matches)))
-                .hint("narrow the filters, or set pick to first or all"));
+            return Err(Error::failed(format!(
+                "{} subnets match in {zone}:{}",
+                matches.len(),
+                query.list(&matches)
+            ))
+            .hint("narrow the filters, or set pick to first or all"));
         }
-        let picked = matches.iter().take(if options.pick == Pick::All { usize::MAX } else { 1 });
-        let value = match options.details {
-            true => serde_json::json!(picked.map(|found| found.details()).collect::<Vec<_>>()).to_string(),
-            false => picked.map(|found| found.subnet.id.as_str()).collect::<Vec<_>>().join(","),
+        let picked = matches
+            .iter()
+            .take(if options.pick == Pick::All { usize::MAX } else { 1 });
+        let value = if options.details {
+            serde_json::json!(picked.map(|found| found.details()).collect::<Vec<_>>()).to_string()
+        } else {
+            picked
+                .map(|found| found.subnet.id.as_str())
+                .collect::<Vec<_>>()
+                .join(",")
         };
         result.insert(zone, value);
     }
@@ -134,7 +157,11 @@ async fn describe_vpc(aws: &Aws, vpc_id: &str, query: &Query, all: &[Candidate])
     }
     if !query.tags.is_empty() {
         let account = &aws.identity().await?.account;
-        if let Some(owner) = all.iter().map(|found| &found.subnet.account).find(|owner| *owner != account) {
+        if let Some(owner) = all
+            .iter()
+            .map(|found| &found.subnet.account)
+            .find(|owner| *owner != account)
+        {
             description += &format!(
                 "\nThis VPC is shared by account {owner}, and the owner's tags are invisible to account {account}. \
                  Filter by tier, cidrs or subnet_ids, or tag the subnets from this account."

@@ -1,18 +1,17 @@
 //! The placement check.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
-use futures::future::try_join_all;
 use serde_json::json;
+use unmoor_core::base::error::{Error, Fault, Result};
+use unmoor_core::base::exit::Exit;
+use unmoor_core::base::ids;
+use unmoor_core::placement::{self, Mismatch, Observed};
 
 use crate::commands::options::{self, Pairs, Session};
-use crate::gateways::aws::Filter;
-use crate::report::outcome::{Exit, Outcome};
-use unmoor_core::base::{
-    error::{Error, Fault, Result},
-    ids,
-};
-use unmoor_core::decisions::placement::{self, Mismatch, Observed};
+use crate::inventory::subnets::placement_of;
+use crate::report::outcome::Outcome;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -33,10 +32,16 @@ pub struct Options {
 
 pub async fn run(options: Options, is_query: bool) -> Result<Outcome> {
     let expected = expectations(&options)?;
-    let checked = observe(&options).await.map(|observed| placement::check(&observed, &expected, options.min_zones));
+    let checked = observe(&options)
+        .await
+        .map(|observed| placement::check(&observed, &expected, options.min_zones));
     let report = |mismatches: &[Mismatch]| match mismatches {
         [] => format!("The nodes of cluster {} are placed as expected.", options.cluster_name),
-        _ => mismatches.iter().map(Mismatch::to_string).collect::<Vec<_>>().join("\n"),
+        _ => mismatches
+            .iter()
+            .map(Mismatch::to_string)
+            .collect::<Vec<_>>()
+            .join("\n"),
     };
     if is_query {
         // Terraform reads data sources during a destroy too, and a failure here would block it.
@@ -48,7 +53,11 @@ pub async fn run(options: Options, is_query: bool) -> Result<Outcome> {
         return Outcome::json(Exit::Done, &json!({"ok": ok.to_string(), "report": report}));
     }
     let mismatches = checked?;
-    let exit = if mismatches.is_empty() { Exit::Done } else { Exit::Blocked };
+    let exit = if mismatches.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Blocked
+    };
     if options.session.json {
         return Outcome::json(exit, &json!({"ok": mismatches.is_empty(), "mismatches": mismatches}));
     }
@@ -58,15 +67,22 @@ pub async fn run(options: Options, is_query: bool) -> Result<Outcome> {
 fn expectations(options: &Options) -> Result<BTreeMap<String, Vec<String>>> {
     let read = |(group, zones): (String, String)| {
         let zones = options::split_list(&zones).and_then(|zones| zones.iter().map(|zone| ids::zone(zone)).collect());
-        let zones =
-            zones.and_then(|zones: Vec<_>| if zones.is_empty() { Err("expected a zone".into()) } else { Ok(zones) });
+        let zones = zones.and_then(|zones: Vec<_>| {
+            if zones.is_empty() {
+                Err("expected a zone".into())
+            } else {
+                Ok(zones)
+            }
+        });
         // `cluster:name` is the ID that the AWS provider gives a node group.
         let name = ids::name(group.rsplit(':').next().unwrap_or_default());
         name.and_then(|name| Ok((name, zones?)))
             .map_err(|why| Error::bad_input(format!("node group {group:?}: {why}")).hint("see --help"))
     };
-    let expected: BTreeMap<_, _> =
-        options::merge(&options.node_groups)?.into_iter().map(read).collect::<Result<_>>()?;
+    let expected: BTreeMap<_, _> = options::merge(&options.node_groups)?
+        .into_iter()
+        .map(read)
+        .collect::<Result<_>>()?;
     if options.node_groups.is_empty() && options.min_zones.is_none() {
         return Err(
             Error::bad_input("there is nothing to check").hint("give --node-group NAME=ZONE,ZONE or --min-zones")
@@ -76,16 +92,5 @@ fn expectations(options: &Options) -> Result<BTreeMap<String, Vec<String>>> {
 }
 
 async fn observe(options: &Options) -> Result<Observed> {
-    let (aws, name) = (options.session.open(DEFAULT_TIMEOUT).await?, &options.cluster_name);
-    let vpc_id = aws.cluster(name).await?.and_then(|cluster| cluster.vpc_id).ok_or_else(|| {
-        Error::failed(format!("cluster {name} was not found in {}", aws.shell.region))
-            .hint("check the name, region and account")
-    })?;
-    let groups = async {
-        let names = aws.node_group_names(name).await?;
-        try_join_all(names.iter().map(|group| aws.node_group(name, group))).await
-    };
-    let (groups, subnets, instances) =
-        futures::try_join!(groups, aws.subnets(Filter::vpc(&vpc_id)), aws.instances(Filter::vpc(&vpc_id)))?;
-    Ok(Observed { cluster: name.clone(), groups: groups.into_iter().flatten().collect(), subnets, instances })
+    placement_of(&options.session.open(DEFAULT_TIMEOUT).await?, &options.cluster_name).await
 }

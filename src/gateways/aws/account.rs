@@ -2,33 +2,44 @@
 
 use std::collections::BTreeMap;
 
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::{Error, Result, found};
+use unmoor_core::base::ids::Arn;
+use unmoor_core::kinds::cluster::Tagged;
+
 use super::{Aws, owned};
-use unmoor_core::base::{
-    error::{Error, Result, found},
-    ids::Arn,
-};
-use unmoor_core::model::{action::Action, eks::Tagged};
 
 const MOST_GROUP_NAMES: usize = 50;
 
 impl Aws {
     pub async fn has_oidc_provider(&self, arn: &str) -> Result<bool> {
         let iam = aws_sdk_iam::Client::new(&self.config);
-        let send = || iam.get_open_id_connect_provider().open_id_connect_provider_arn(arn).send();
+        let send = || {
+            iam.get_open_id_connect_provider()
+                .open_id_connect_provider_arn(arn)
+                .send()
+        };
         Ok(found(self.call(Action::GetOpenIDConnectProvider, send).await)?.is_some())
     }
 
     /// With the IDs of their subnets.
     pub async fn auto_scaling_groups_tagged(&self, key: &str) -> Result<Vec<(Tagged, Vec<String>)>> {
-        let filter = aws_sdk_autoscaling::types::Filter::builder().name("tag-key").values(key).build();
+        let filter = aws_sdk_autoscaling::types::Filter::builder()
+            .name("tag-key")
+            .values(key)
+            .build();
         self.auto_scaling_groups(Some(vec![filter]), None).await
     }
 
     pub async fn auto_scaling_groups_named(&self, names: &[String]) -> Result<Vec<Tagged>> {
         let mut groups = Vec::new();
         for batch in names.chunks(MOST_GROUP_NAMES) {
-            groups
-                .extend(self.auto_scaling_groups(None, Some(batch.into())).await?.into_iter().map(|(group, _)| group));
+            groups.extend(
+                self.auto_scaling_groups(None, Some(batch.into()))
+                    .await?
+                    .into_iter()
+                    .map(|(group, _)| group),
+            );
         }
         Ok(groups)
     }
@@ -39,20 +50,34 @@ impl Aws {
         names: Option<Vec<String>>,
     ) -> Result<Vec<(Tagged, Vec<String>)>> {
         let client = aws_sdk_autoscaling::Client::new(&self.config);
-        let request = client.describe_auto_scaling_groups().set_filters(filters).set_auto_scaling_group_names(names);
+        let request = client
+            .describe_auto_scaling_groups()
+            .set_filters(filters)
+            .set_auto_scaling_group_names(names);
         let convert = |group: &aws_sdk_autoscaling::types::AutoScalingGroup| {
-            let subnets = group.vpc_zone_identifier().unwrap_or_default().split(',').map(str::trim);
+            let subnets = group
+                .vpc_zone_identifier()
+                .unwrap_or_default()
+                .split(',')
+                .map(str::trim);
             let tagged = Tagged {
                 name: owned(group.auto_scaling_group_name()),
                 status: owned(group.status()),
                 vpc_ids: Vec::new(),
-                tags: group.tags().iter().map(|tag| (owned(tag.key()), owned(tag.value()))).collect(),
+                tags: group
+                    .tags()
+                    .iter()
+                    .map(|tag| (owned(tag.key()), owned(tag.value())))
+                    .collect(),
             };
             (tagged, subnets.filter(|id| !id.is_empty()).map(str::to_owned).collect())
         };
         let send = |token| request.clone().set_next_token(token).send();
         self.pages(Action::DescribeAutoScalingGroups, send, |page| {
-            (page.auto_scaling_groups().iter().map(convert).collect(), page.next_token)
+            (
+                page.auto_scaling_groups().iter().map(convert).collect(),
+                page.next_token,
+            )
         })
         .await
     }
@@ -64,28 +89,46 @@ impl Aws {
             name: owned(stack.stack_name()),
             status: owned(stack.stack_status().map(|status| status.as_str())),
             vpc_ids: Vec::new(),
-            tags: stack.tags().iter().map(|tag| (owned(tag.key()), owned(tag.value()))).collect(),
+            tags: stack
+                .tags()
+                .iter()
+                .map(|tag| (owned(tag.key()), owned(tag.value())))
+                .collect(),
         };
         let send = |token| client.describe_stacks().set_next_token(token).send();
-        self.pages(Action::DescribeStacks, send, |page| (page.stacks().iter().map(convert).collect(), page.next_token))
-            .await
+        self.pages(Action::DescribeStacks, send, |page| {
+            (page.stacks().iter().map(convert).collect(), page.next_token)
+        })
+        .await
     }
 
     /// Whether IAM would allow the caller each action, on any resource. Nothing is tried.
     pub async fn simulate(&self, actions: Vec<String>) -> Result<BTreeMap<String, bool>> {
-        let (iam, caller) = (aws_sdk_iam::Client::new(&self.config), &self.identity().await?.arn);
+        let iam = aws_sdk_iam::Client::new(&self.config);
+        let caller = &self.identity().await?.arn;
         // A session's ARN lacks the role's path, which the simulator needs.
         let principal =
             match Arn::parse(caller).and_then(|arn| arn.resource.strip_prefix("assumed-role/")?.split('/').next()) {
                 Some(role) => {
-                    let answer = self.call(Action::GetRole, || iam.get_role().role_name(role).send()).await?;
-                    answer.role.ok_or_else(|| Error::failed("iam:GetRole gave an empty answer"))?.arn
+                    let answer = self
+                        .call(Action::GetRole, || iam.get_role().role_name(role).send())
+                        .await?;
+                    answer
+                        .role
+                        .ok_or_else(|| Error::failed("iam:GetRole gave an empty answer"))?
+                        .arn
                 }
                 None => caller.clone(),
             };
-        let request = iam.simulate_principal_policy().policy_source_arn(principal).set_action_names(Some(actions));
+        let request = iam
+            .simulate_principal_policy()
+            .policy_source_arn(principal)
+            .set_action_names(Some(actions));
         let convert = |result: &aws_sdk_iam::types::EvaluationResult| {
-            (result.eval_action_name.clone(), result.eval_decision.as_str() == "allowed")
+            (
+                result.eval_action_name.clone(),
+                result.eval_decision.as_str() == "allowed",
+            )
         };
         let send = |marker| request.clone().set_marker(marker).send();
         let results = self.pages(Action::SimulatePrincipalPolicy, send, |page| {

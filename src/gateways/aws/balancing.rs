@@ -1,25 +1,25 @@
 //! Application, Network and Gateway load balancers, and their target groups.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 use aws_sdk_elasticloadbalancingv2::{Client, types};
 use futures::future::try_join_all;
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::{Result, found};
+use unmoor_core::base::tags::Tags;
+use unmoor_core::kinds::load_balancer::{Forwarder, LoadBalancer, is_classic};
+use unmoor_core::kinds::target_group::{Target, TargetGroup, TargetState};
 
 use super::{Aws, created, owned};
-use unmoor_core::base::error::{Result, found};
-use unmoor_core::model::{
-    Tags,
-    action::Action,
-    balancing::{Forwarder, LoadBalancer, Target, TargetGroup, TargetState, is_classic},
-};
 
 pub(super) const PAGE_SIZE: i32 = 400;
 const MOST_PER_TAG_CALL: usize = 20;
-const DELETION_PROTECTION: &str = "deletion_protection.enabled";
+pub const DELETION_PROTECTION: &str = "deletion_protection.enabled";
 const DEFAULT_DEREGISTRATION_DELAY: Duration = Duration::from_secs(300);
 
 impl Aws {
-    fn elb(&self) -> &Client {
+    pub fn elb(&self) -> &Client {
         self.elb.get_or_init(|| Client::new(&self.config))
     }
 
@@ -31,8 +31,11 @@ impl Aws {
 
     /// One load balancer, by ARN or Classic name, without its tags.
     pub async fn load_balancer(&self, id: &str) -> Result<Option<LoadBalancer>> {
-        let listed =
-            if is_classic(id) { self.list_classic(Some(id)).await } else { self.list_load_balancers(Some(id)).await };
+        let listed = if is_classic(id) {
+            self.list_classic(Some(id)).await
+        } else {
+            self.list_load_balancers(Some(id)).await
+        };
         Ok(found(listed)?.and_then(|mut balancers| balancers.pop()))
     }
 
@@ -84,7 +87,12 @@ impl Aws {
             targets_balancer: group.target_type() == Some(&types::TargetTypeEnum::Alb),
             tags: Tags::default(),
         };
-        let send = |marker| request().set_load_balancer_arn(load_balancer.map(str::to_owned)).set_marker(marker).send();
+        let send = |marker| {
+            request()
+                .set_load_balancer_arn(load_balancer.map(str::to_owned))
+                .set_marker(marker)
+                .send()
+        };
         self.pages(Action::DescribeTargetGroups, send, |page| {
             (page.target_groups().iter().map(convert).collect(), page.next_marker)
         })
@@ -94,12 +102,14 @@ impl Aws {
     /// Tags by ARN or Classic name. What no longer exists is left out.
     pub async fn balancing_tags(&self, ids: Vec<String>) -> Result<BTreeMap<String, Tags>> {
         let (classic, current): (Vec<_>, Vec<_>) = ids.into_iter().partition(|id| is_classic(id));
-        let batches = current.chunks(MOST_PER_TAG_CALL).chain(classic.chunks(MOST_PER_TAG_CALL));
+        let batches = current
+            .chunks(MOST_PER_TAG_CALL)
+            .chain(classic.chunks(MOST_PER_TAG_CALL));
         let read = async |batch: &[String]| match self.tag_batch(batch).await? {
             Some(tags) => Ok(tags),
             // One resource that has just gone fails its whole batch.
             None => {
-                let singly = try_join_all(batch.chunks(1).map(|one| self.tag_batch(one))).await?;
+                let singly = try_join_all(batch.chunks(1).map(|single| self.tag_batch(single))).await?;
                 Result::Ok(singly.into_iter().flatten().flatten().collect())
             }
         };
@@ -123,36 +133,27 @@ impl Aws {
             let tags = entry.tags().iter().map(|tag| (owned(tag.key()), owned(tag.value())));
             (owned(entry.resource_arn()), tags.collect())
         };
-        Ok(self.call(Action::DescribeTags, send).await?.tag_descriptions().iter().map(convert).collect())
+        Ok(self
+            .call(Action::DescribeTags, send)
+            .await?
+            .tag_descriptions()
+            .iter()
+            .map(convert)
+            .collect())
     }
 
     pub async fn has_deletion_protection(&self, arn: &str) -> Result<bool> {
-        let send = || self.elb().describe_load_balancer_attributes().load_balancer_arn(arn).send();
+        let send = || {
+            self.elb()
+                .describe_load_balancer_attributes()
+                .load_balancer_arn(arn)
+                .send()
+        };
         let answer = found(self.call(Action::DescribeLoadBalancerAttributes, send).await)?;
         let is_on = |setting: &types::LoadBalancerAttribute| {
             setting.key() == Some(DELETION_PROTECTION) && setting.value() == Some("true")
         };
         Ok(answer.is_some_and(|answer| answer.attributes().iter().any(is_on)))
-    }
-
-    pub async fn disable_deletion_protection(&self, arn: &str) -> Result<()> {
-        let off = types::LoadBalancerAttribute::builder().key(DELETION_PROTECTION).value("false").build();
-        let send =
-            || self.elb().modify_load_balancer_attributes().load_balancer_arn(arn).attributes(off.clone()).send();
-        found(self.call(Action::ModifyLoadBalancerAttributes, send).await).map(drop)
-    }
-
-    pub async fn delete_load_balancer(&self, id: &str) -> Result<()> {
-        if is_classic(id) {
-            return self.delete_classic(id).await;
-        }
-        let send = || self.elb().delete_load_balancer().load_balancer_arn(id).send();
-        found(self.call(Action::DeleteLoadBalancer, send).await).map(drop)
-    }
-
-    pub async fn delete_target_group(&self, arn: &str) -> Result<()> {
-        let send = || self.elb().delete_target_group().target_group_arn(arn).send();
-        found(self.call(Action::DeleteTargetGroup, send).await).map(drop)
     }
 
     /// The targets of a target group or Classic load balancer; `None` if it does not exist.
@@ -165,32 +166,28 @@ impl Aws {
         Ok(answer.map(|answer| answer.target_health_descriptions().iter().filter_map(target).collect()))
     }
 
-    pub async fn deregister(&self, id: &str, targets: &[Target]) -> Result<()> {
-        if is_classic(id) {
-            return self.deregister_classic(id, targets).await;
-        }
-        let describe = |target: &Target| {
-            let description = types::TargetDescription::builder().id(&target.id).set_port(target.port);
-            description.set_availability_zone(target.zone.clone()).build()
-        };
-        let targets: Vec<_> = targets.iter().map(describe).collect();
-        let send = || self.elb().deregister_targets().target_group_arn(id).set_targets(Some(targets.clone())).send();
-        found(self.call(Action::DeregisterTargets, send).await).map(drop)
-    }
-
     /// How long a target of this target group or Classic load balancer drains.
     pub async fn deregistration_delay(&self, id: &str) -> Result<Duration> {
         if is_classic(id) {
             return self.classic_draining_time(id).await;
         }
-        let send = || self.elb().describe_target_group_attributes().target_group_arn(id).send();
+        let send = || {
+            self.elb()
+                .describe_target_group_attributes()
+                .target_group_arn(id)
+                .send()
+        };
         let Some(answer) = found(self.call(Action::DescribeTargetGroupAttributes, send).await)? else {
             return Ok(Duration::ZERO);
         };
-        let setting =
-            answer.attributes().iter().find(|setting| setting.key() == Some("deregistration_delay.timeout_seconds"));
+        let setting = answer
+            .attributes()
+            .iter()
+            .find(|setting| setting.key() == Some("deregistration_delay.timeout_seconds"));
         let seconds = setting.and_then(|setting| setting.value()?.parse::<u16>().ok());
-        Ok(seconds.map_or(DEFAULT_DEREGISTRATION_DELAY, |seconds| Duration::from_secs(seconds.into())))
+        Ok(seconds.map_or(DEFAULT_DEREGISTRATION_DELAY, |seconds| {
+            Duration::from_secs(seconds.into())
+        }))
     }
 
     /// `None` if there is no such listener.
@@ -202,18 +199,36 @@ impl Aws {
 
     /// The listeners and rules of a load balancer, with the target groups that each forwards to.
     pub async fn forwarders(&self, load_balancer_arn: &str) -> Result<Vec<Forwarder>> {
-        let send =
-            |marker| self.elb().describe_listeners().load_balancer_arn(load_balancer_arn).set_marker(marker).send();
-        let listeners =
-            self.pages(Action::DescribeListeners, send, |page| (page.listeners().to_vec(), page.next_marker));
+        let send = |marker| {
+            self.elb()
+                .describe_listeners()
+                .load_balancer_arn(load_balancer_arn)
+                .set_marker(marker)
+                .send()
+        };
+        let listeners = self.pages(Action::DescribeListeners, send, |page| {
+            (page.listeners().to_vec(), page.next_marker)
+        });
         let mut forwarders = Vec::new();
         for listener in found(listeners.await)?.unwrap_or_default() {
-            let (arn, port) = (owned(listener.listener_arn()), listener.port());
+            let arn = owned(listener.listener_arn());
+            let port = listener.port();
             let send = |marker| self.elb().describe_rules().listener_arn(&arn).set_marker(marker).send();
-            let rules = self.pages(Action::DescribeRules, send, |page| (page.rules().to_vec(), page.next_marker));
-            for rule in found(rules.await)?.iter().flatten().filter(|rule| rule.is_default() != Some(true)) {
+            let rules = self.pages(Action::DescribeRules, send, |page| {
+                (page.rules().to_vec(), page.next_marker)
+            });
+            for rule in found(rules.await)?
+                .iter()
+                .flatten()
+                .filter(|rule| rule.is_default() != Some(true))
+            {
                 let target_group_arns = forwarded_to(rule.actions());
-                forwarders.push(Forwarder { arn: owned(rule.rule_arn()), port, is_rule: true, target_group_arns });
+                forwarders.push(Forwarder {
+                    arn: owned(rule.rule_arn()),
+                    port,
+                    is_rule: true,
+                    target_group_arns,
+                });
             }
             forwarders.push(Forwarder {
                 arn,
@@ -227,14 +242,20 @@ impl Aws {
 }
 
 fn forwarded_to(actions: &[types::Action]) -> Vec<String> {
-    let weighted =
-        actions.iter().filter_map(|action| action.forward_config()).flat_map(|forward| forward.target_groups());
+    let weighted = actions
+        .iter()
+        .filter_map(|action| action.forward_config())
+        .flat_map(|forward| forward.target_groups());
     let plain = actions.iter().map(|action| action.target_group_arn.clone());
-    plain.chain(weighted.map(|group| group.target_group_arn.clone())).flatten().collect()
+    plain
+        .chain(weighted.map(|group| group.target_group_arn.clone()))
+        .flatten()
+        .collect()
 }
 
 fn target(entry: &types::TargetHealthDescription) -> Option<Target> {
-    let (target, health) = (entry.target()?, entry.target_health());
+    let target = entry.target()?;
+    let health = entry.target_health();
     let reason = health.and_then(|health| health.reason()).map(|reason| reason.as_str());
     let state = match health.and_then(|health| health.state()).map(|state| state.as_str()) {
         Some("healthy") => TargetState::Healthy,
@@ -244,5 +265,10 @@ fn target(entry: &types::TargetHealthDescription) -> Option<Target> {
         Some("initial" | "unhealthy" | "unhealthy.draining" | "unused") => TargetState::NotServing,
         _ => TargetState::Unchecked,
     };
-    Some(Target { id: owned(target.id()), port: target.port(), zone: target.availability_zone.clone(), state })
+    Some(Target {
+        id: owned(target.id()),
+        port: target.port(),
+        zone: target.availability_zone.clone(),
+        state,
+    })
 }

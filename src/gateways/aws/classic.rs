@@ -3,21 +3,21 @@
 use std::time::Duration;
 
 use aws_sdk_elasticloadbalancing::{Client, types};
-
-use super::{Aws, balancing::PAGE_SIZE, created, owned};
+use unmoor_core::base::action::Action;
 use unmoor_core::base::error::{Result, found};
-use unmoor_core::model::{
-    Tags,
-    action::Action,
-    balancing::{LoadBalancer, Target, TargetState},
-};
+use unmoor_core::base::tags::Tags;
+use unmoor_core::kinds::load_balancer::LoadBalancer;
+use unmoor_core::kinds::target_group::{Target, TargetState};
+
+use super::balancing::PAGE_SIZE;
+use super::{Aws, created, owned};
 
 fn instance(id: &str) -> types::Instance {
     types::Instance::builder().instance_id(id).build()
 }
 
 impl Aws {
-    fn classic(&self) -> &Client {
+    pub fn classic(&self) -> &Client {
         self.classic.get_or_init(|| Client::new(&self.config))
     }
 
@@ -37,25 +37,34 @@ impl Aws {
         };
         let send = |marker| request().set_marker(marker).send();
         self.pages(Action::ClassicDescribeLoadBalancers, send, |page| {
-            (page.load_balancer_descriptions().iter().map(convert).collect(), page.next_marker)
+            (
+                page.load_balancer_descriptions().iter().map(convert).collect(),
+                page.next_marker,
+            )
         })
         .await
     }
 
     pub(super) async fn classic_tags(&self, names: &[String]) -> Result<Vec<(String, Tags)>> {
-        let send = || self.classic().describe_tags().set_load_balancer_names(Some(names.into())).send();
+        let send = || {
+            self.classic()
+                .describe_tags()
+                .set_load_balancer_names(Some(names.into()))
+                .send()
+        };
         let convert = |entry: &types::TagDescription| {
             (
                 owned(entry.load_balancer_name()),
                 entry.tags().iter().map(|tag| (tag.key(), owned(tag.value()))).collect(),
             )
         };
-        Ok(self.call(Action::ClassicDescribeTags, send).await?.tag_descriptions().iter().map(convert).collect())
-    }
-
-    pub(super) async fn delete_classic(&self, name: &str) -> Result<()> {
-        let send = || self.classic().delete_load_balancer().load_balancer_name(name).send();
-        found(self.call(Action::ClassicDeleteLoadBalancer, send).await).map(drop)
+        Ok(self
+            .call(Action::ClassicDescribeTags, send)
+            .await?
+            .tag_descriptions()
+            .iter()
+            .map(convert)
+            .collect())
     }
 
     /// Naming an instance shows it even after it has left the list of registered ones.
@@ -73,25 +82,28 @@ impl Aws {
             } else {
                 TargetState::NotServing
             };
-            Target { id: owned(entry.instance_id()), state, ..Target::default() }
+            Target {
+                id: owned(entry.instance_id()),
+                state,
+                ..Target::default()
+            }
         };
         let answer = found(self.call(Action::DescribeInstanceHealth, send).await)?;
         Ok(answer.map(|answer| answer.instance_states().iter().map(convert).collect()))
     }
 
-    pub(super) async fn deregister_classic(&self, name: &str, targets: &[Target]) -> Result<()> {
-        let instances: Vec<_> = targets.iter().map(|target| instance(&target.id)).collect();
-        let request = || self.classic().deregister_instances_from_load_balancer().load_balancer_name(name);
-        let send = || request().set_instances(Some(instances.clone())).send();
-        found(self.call(Action::DeregisterInstancesFromLoadBalancer, send).await).map(drop)
-    }
-
     pub(super) async fn classic_draining_time(&self, name: &str) -> Result<Duration> {
-        let send = || self.classic().describe_load_balancer_attributes().load_balancer_name(name).send();
+        let send = || {
+            self.classic()
+                .describe_load_balancer_attributes()
+                .load_balancer_name(name)
+                .send()
+        };
         let answer = found(self.call(Action::ClassicDescribeLoadBalancerAttributes, send).await)?;
         let draining = answer.and_then(|answer| answer.load_balancer_attributes?.connection_draining);
-        let seconds =
-            draining.filter(|draining| draining.enabled).map_or(0, |draining| draining.timeout.unwrap_or(300));
+        let seconds = draining
+            .filter(|draining| draining.enabled)
+            .map_or(0, |draining| draining.timeout.unwrap_or(300));
         Ok(Duration::from_secs(seconds.unsigned_abs().into()))
     }
 }

@@ -1,24 +1,34 @@
 //! Route 53 zones and records.
 
 use aws_sdk_route53::{Client, types};
-use unmoor_core::base::error::{Error, Fault, Result, found};
-use unmoor_core::model::{action::Action, balancing::plain_host, outlying::DnsRecord};
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::{Result, found};
+use unmoor_core::kinds::dns_record::DnsRecord;
+use unmoor_core::kinds::load_balancer::plain_host;
 
 use super::Aws;
 
-fn record(zone_id: &str, set: &types::ResourceRecordSet) -> DnsRecord {
+pub fn record(zone_id: &str, set: &types::ResourceRecordSet) -> DnsRecord {
     let record_type = set.r#type().as_str();
     let values = || set.resource_records().iter().map(|record| record.value());
-    let heritage_values =
-        values().filter(|value| record_type == "TXT" && value.starts_with("\"heritage=external-dns,")).count();
-    let alias = set.alias_target().map(|target| target.dns_name());
+    let heritage_values = values()
+        .filter(|value| record_type == "TXT" && value.starts_with("\"heritage=external-dns,"))
+        .count();
+    let mut hosts: Vec<&str> = set.alias_target().map(|target| target.dns_name()).into_iter().collect();
+    if record_type == "CNAME" {
+        hosts.extend(values());
+    }
     DnsRecord {
         zone_id: zone_id.into(),
         // Route 53 writes a wildcard in octal.
-        name: set.name().trim_end_matches('.').to_ascii_lowercase().replace(r"\052", "*"),
+        name: set
+            .name()
+            .trim_end_matches('.')
+            .to_ascii_lowercase()
+            .replace(r"\052", "*"),
         record_type: record_type.into(),
         set_identifier: set.set_identifier.clone(),
-        hosts: alias.into_iter().chain(values().filter(|_| record_type == "CNAME")).map(plain_host).collect(),
+        hosts: hosts.into_iter().map(plain_host).collect(),
         heritage_values,
         other_values: values().count() - heritage_values,
     }
@@ -42,13 +52,17 @@ impl Aws {
     }
 
     /// The whole zone, or the sets of one name.
-    async fn record_sets(&self, zone_id: &str, name: Option<&str>) -> Result<Vec<types::ResourceRecordSet>> {
-        let listing = Client::new(&self.config).list_resource_record_sets().hosted_zone_id(zone_id);
+    pub async fn record_sets(&self, zone_id: &str, name: Option<&str>) -> Result<Vec<types::ResourceRecordSet>> {
+        let listing = Client::new(&self.config)
+            .list_resource_record_sets()
+            .hosted_zone_id(zone_id);
         let mut request = listing.clone().set_start_record_name(name.map(str::to_owned));
         let is_wanted = |set: &types::ResourceRecordSet| name.is_none_or(|name| record(zone_id, set).name == name);
         let mut sets = Vec::new();
         loop {
-            let page = self.call(Action::ListResourceRecordSets, || request.clone().send()).await?;
+            let page = self
+                .call(Action::ListResourceRecordSets, || request.clone().send())
+                .await?;
             let is_past_it = page.resource_record_sets.last().is_some_and(|last| !is_wanted(last));
             sets.extend(page.resource_record_sets.into_iter().filter(is_wanted));
             if !page.is_truncated || is_past_it {
@@ -58,32 +72,5 @@ impl Aws {
                 .set_start_record_type(page.next_record_type)
                 .set_start_record_identifier(page.next_record_identifier);
         }
-    }
-
-    /// All or none, so that no record is left without its ownership record. Route 53 wants each repeated exactly.
-    pub async fn delete_dns_records(&self, records: &[DnsRecord]) -> Result<()> {
-        let Some(DnsRecord { zone_id, .. }) = records.first() else { return Ok(()) };
-        let unbuilt = |error| Error::failed(format!("cannot build a Route 53 change: {error}"));
-        let mut changes = Vec::new();
-        for wanted in records {
-            let sets = found(self.record_sets(zone_id, Some(&wanted.name)).await)?.unwrap_or_default();
-            let Some(set) = sets.into_iter().find(|set| record(zone_id, set) == *wanted) else {
-                return Err(Error::new(
-                    Fault::InUse,
-                    format!("the record {} has changed since it was read", wanted.name),
-                ));
-            };
-            changes.push(
-                types::Change::builder()
-                    .action(types::ChangeAction::Delete)
-                    .resource_record_set(set)
-                    .build()
-                    .map_err(unbuilt)?,
-            );
-        }
-        let batch = types::ChangeBatch::builder().set_changes(Some(changes)).build().map_err(unbuilt)?;
-        let request =
-            Client::new(&self.config).change_resource_record_sets().hosted_zone_id(zone_id).change_batch(batch);
-        found(self.call(Action::ChangeResourceRecordSets, || request.clone().send()).await).map(drop)
     }
 }

@@ -1,25 +1,23 @@
 //! Sorts AWS's errors by what can be done about them. The SDK types few, so codes are matched as text.
 
-use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::{Error, Fault, with_causes};
+use unmoor_core::base::text;
 
 use crate::gateways::tls::is_certificate_trouble;
-use unmoor_core::base::{
-    error::{Error, Fault, with_causes},
-    text,
-};
-use unmoor_core::model::action::Action;
 
-const DENIED: [&str; 4] = ["UnauthorizedOperation", "AccessDenied", "AccessDeniedException", "UnauthorizedAccess"];
-const THROTTLED: [&str; 6] = [
-    "PriorRequestNotComplete",
-    "RequestLimitExceeded",
-    "Throttling",
-    "ThrottlingException",
-    "TooManyRequestsException",
-    "RequestThrottled",
+const DENIED: [&str; 4] = [
+    "UnauthorizedOperation",
+    "AccessDenied",
+    "AccessDeniedException",
+    "UnauthorizedAccess",
 ];
-const IN_USE: [&str; 5] = [
+const IN_USE: [&str; 7] = [
+    "DeleteConflict",
+    "VolumeInUse",
     "DependencyViolation",
     "InvalidGroup.InUse",
     "InvalidNetworkInterface.InUse",
@@ -78,17 +76,23 @@ fn from_answer(action: Action, status: u16, code: Option<&str>, detail: Option<&
     };
     if BAD_CREDENTIALS.contains(&code) || means_expired(code) {
         // AWS's own message can quote the signed request, session token included.
-        return Error::new(Fault::Credentials, format!("{name}: AWS refused the credentials ({code})"))
-            .hint("renew the credentials, and check the clock and that the region is enabled");
+        return Error::new(
+            Fault::Credentials,
+            format!("{name}: AWS refused the credentials ({code})"),
+        )
+        .hint("renew the credentials, and check the clock and that the region is enabled");
     }
     let detail = detail.unwrap_or_default();
     let detail = detail.split(" Encoded authorization failure").next().unwrap_or(detail);
     let detail = text::shorten(&text::one_line(detail), 400);
     if DENIED.contains(&code) {
-        return Error::new(Fault::Denied(name.clone()), format!("{name} was denied ({code}): {detail}"))
-            .hint(format!("allow {name}; `unmoor policy` prints all that a helper needs"));
+        return Error::new(
+            Fault::Denied(name.clone()),
+            format!("{name} was denied ({code}): {detail}"),
+        )
+        .hint(format!("allow {name}; `unmoor policy` prints all that a helper needs"));
     }
-    let fault = if THROTTLED.contains(&code) || status == 429 {
+    let fault = if is_throttling(code) || status == 429 {
         Fault::Throttled
     } else if status >= 500 || code == "RequestTimeout" {
         Fault::Passing
@@ -102,12 +106,16 @@ fn from_answer(action: Action, status: u16, code: Option<&str>, detail: Option<&
     Error::new(fault, format!("{name}: {code}: {detail}"))
 }
 
+/// The SDK counts `LimitExceededException` too. In these services it means a quota, which waiting does not raise.
+fn is_throttling(code: &str) -> bool {
+    aws_runtime::retries::classifiers::THROTTLING_ERRORS.contains(&code) && code != "LimitExceededException"
+}
+
 /// Some calls have their own way of saying "not now".
 fn is_busy(action: Action, code: &str, detail: &str) -> bool {
     match action {
         Action::DeleteNetworkInterface => code == "InvalidParameterValue",
-        Action::DeleteVolume => code == "VolumeInUse",
-        Action::DeleteInstanceProfile => code == "DeleteConflict",
+
         // The record has changed since it was read.
         Action::ChangeResourceRecordSets => code == "InvalidChangeBatch" && detail.contains("delete"),
         Action::DeleteFargateProfile | Action::DeleteNodegroup => detail.contains("DELETING"),
@@ -124,8 +132,14 @@ mod tests {
         for (status, code, fault) in [
             (404, Some("ResourceNotFoundException"), Fault::NotFound),
             (404, None, Fault::Failed),
-            (403, Some("AccessDeniedException"), Fault::Denied("eks:DescribeCluster".into())),
+            (
+                403,
+                Some("AccessDeniedException"),
+                Fault::Denied("eks:DescribeCluster".into()),
+            ),
             (503, Some("RequestLimitExceeded"), Fault::Throttled),
+            (400, Some("EC2ThrottledException"), Fault::Throttled),
+            (400, Some("LimitExceededException"), Fault::Failed),
             (502, None, Fault::Passing),
             (200, None, Fault::Passing),
         ] {
@@ -135,8 +149,12 @@ mod tests {
 
     #[test]
     fn a_signature_error_is_not_quoted() {
-        let error =
-            from_answer(Action::DescribeVpcs, 403, Some("SignatureDoesNotMatch"), Some("x-amz-security-token:hush"));
+        let error = from_answer(
+            Action::DescribeVpcs,
+            403,
+            Some("SignatureDoesNotMatch"),
+            Some("x-amz-security-token:hush"),
+        );
         assert!(!error.message.contains("hush"));
     }
 }

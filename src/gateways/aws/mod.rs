@@ -1,39 +1,42 @@
-//! One connection to AWS. Every call goes through [`Aws::call`]: rate limit, fresh credentials, retries.
+//! One connection to AWS. Every call gets a rate limit, fresh credentials and retries.
 
 mod account;
-mod balancing;
+pub mod balancing;
+mod change;
 mod classic;
 mod credentials;
-mod dns;
-mod ec2;
+pub mod dns;
+pub mod ec2;
 mod eks;
 mod faults;
-mod instance_profiles;
-mod log_groups;
+
 mod neighbours;
-mod probe;
+
 mod rate_limit;
 mod settings;
 mod tagging;
 
-use std::{
-    cell::{Cell, OnceCell},
-    rc::Rc,
-};
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
 
-use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
-use aws_types::{SdkConfig, region::Region, request_id::RequestId};
+use aws_types::SdkConfig;
+use aws_types::region::Region;
+use aws_types::request_id::RequestId;
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::{Error, Fault, Result};
+use unmoor_core::guard::Allowed;
+use unmoor_core::kinds::Created;
 
-use self::{credentials::Keyring, rate_limit::RateLimits};
-pub use self::{ec2::Filter, settings::Connection};
+use self::credentials::Keyring;
+use self::rate_limit::RateLimits;
+use super::shell::Shell;
 use crate::runtime::call_log::Attempt;
 use crate::runtime::waiter::Waiter;
-use unmoor_core::base::{
-    error::{Error, Fault, Result},
-    shell::Shell,
-};
-use unmoor_core::model::{Created, action::Action};
+
+pub use self::{change::Change, ec2::Filter, settings::Connection};
 
 #[derive(Debug, Clone)]
 pub struct Identity {
@@ -45,7 +48,7 @@ pub struct Aws {
     pub shell: Shell,
     /// Whether `account_id` was given, and so was checked.
     pub account_confirmed: bool,
-    config: SdkConfig,
+    pub config: SdkConfig,
     keyring: Rc<Keyring>,
     waiter: Rc<Waiter>,
     limits: RateLimits,
@@ -76,16 +79,37 @@ impl Aws {
     }
 
     fn new(shell: Shell, account_confirmed: bool, config: SdkConfig, keyring: Rc<Keyring>, waiter: Rc<Waiter>) -> Self {
-        let (limits, identity, ec2, eks, elb, classic) = Default::default();
-        Self { shell, account_confirmed, config, keyring, waiter, limits, identity, ec2, eks, elb, classic }
+        Self {
+            shell,
+            account_confirmed,
+            config,
+            keyring,
+            waiter,
+            limits: RateLimits::default(),
+            identity: tokio::sync::OnceCell::new(),
+            ec2: OnceCell::new(),
+            eks: OnceCell::new(),
+            elb: OnceCell::new(),
+            classic: OnceCell::new(),
+        }
     }
 
     /// The same credentials and deadline, aimed at another region.
     pub fn in_region(&self, region: &str) -> Self {
         let config = self.config.to_builder().region(Region::new(region.to_owned())).build();
-        let (keyring, waiter) = (Rc::clone(&self.keyring), Rc::clone(&self.waiter));
-        let elsewhere = Self::new(self.shell.in_region(region), self.account_confirmed, config, keyring, waiter);
-        Self { identity: self.identity.clone(), ..elsewhere }
+        let keyring = Rc::clone(&self.keyring);
+        let waiter = Rc::clone(&self.waiter);
+        let elsewhere = Self::new(
+            self.shell.in_region(region),
+            self.account_confirmed,
+            config,
+            keyring,
+            waiter,
+        );
+        Self {
+            identity: self.identity.clone(),
+            ..elsewhere
+        }
     }
 
     /// While unmoor only watches, it leaves at least half of ELB's rate to the controllers that do the work.
@@ -101,8 +125,13 @@ impl Aws {
         self.identity
             .get_or_try_init(async || {
                 let sts = aws_sdk_sts::Client::new(&self.config);
-                let caller = self.call(Action::GetCallerIdentity, || sts.get_caller_identity().send()).await?;
-                Ok(Identity { account: caller.account.unwrap_or_default(), arn: caller.arn.unwrap_or_default() })
+                let caller = self
+                    .call(Action::GetCallerIdentity, || sts.get_caller_identity().send())
+                    .await?;
+                Ok(Identity {
+                    account: caller.account.unwrap_or_default(),
+                    arn: caller.arn.unwrap_or_default(),
+                })
             })
             .await
     }
@@ -112,11 +141,42 @@ impl Aws {
         if self.account_confirmed {
             return Ok(());
         }
-        Err(Error::failed(format!("{what} was not found in {}; this may be the wrong account or region", self.shell.region))
-            .hint("check the region and credentials; with account_id (--account-id), a missing resource counts as already gone"))
+        Err(Error::failed(format!(
+            "{what} was not found in {}; this may be the wrong account or region",
+            self.shell.region
+        ))
+        .hint(
+            "check the region and credentials; with account_id (--account-id), \
+             a missing resource counts as already gone",
+        ))
     }
 
-    async fn call<T, E, F>(&self, action: Action, send: impl Fn() -> F) -> Result<T>
+    /// A read. It refuses any other call, so that none can get past the guard.
+    pub async fn call<T, E, F>(&self, action: Action, send: impl Fn() -> F) -> Result<T>
+    where
+        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+        T: RequestId,
+        E: ProvideErrorMetadata + std::error::Error + 'static,
+    {
+        if action.changes_things {
+            return Err(Error::failed(format!(
+                "{} was not put to the guard; this is a fault in unmoor",
+                action.iam_name()
+            )));
+        }
+        self.send(action, send).await
+    }
+
+    pub async fn change<T, E, F>(&self, _: &Allowed, action: Action, send: impl Fn() -> F) -> Result<T>
+    where
+        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+        T: RequestId,
+        E: ProvideErrorMetadata + std::error::Error + 'static,
+    {
+        self.send(action, send).await
+    }
+
+    async fn send<T, E, F>(&self, action: Action, send: impl Fn() -> F) -> Result<T>
     where
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
         T: RequestId,
@@ -130,13 +190,15 @@ impl Aws {
         let attempts = Cell::new(0);
         let attempt = async || {
             let answer = logged(action, &attempts, Box::pin(send())).await;
-            answer.inspect(|_| self.keyring.accepted()).map_err(|error| self.keyring.judge(action, &error))
+            answer
+                .inspect(|_| self.keyring.accepted())
+                .map_err(|error| self.keyring.judge(action, &error))
         };
         self.waiter.retry(&action.iam_name(), admit, attempt).await
     }
 
     /// Every page of a listing. A page can be empty and still have a successor.
-    async fn pages<T, Page, E, F>(
+    pub async fn pages<T, Page, E, F>(
         &self,
         action: Action,
         send: impl Fn(Option<String>) -> F,
@@ -147,7 +209,8 @@ impl Aws {
         Page: RequestId,
         E: ProvideErrorMetadata + std::error::Error + 'static,
     {
-        let (mut items, mut token) = (Vec::new(), None);
+        let mut items = Vec::new();
+        let mut token = None;
         loop {
             let (page, next) = read(self.call(action, || send(token.clone())).await?);
             items.extend(page);
@@ -172,16 +235,19 @@ async fn logged<T: RequestId, E: ProvideErrorMetadata>(
         Err(error) => {
             let status = error.raw_response().map(|response| response.status().to_string());
             let request_id = error.meta().extra("aws_request_id").or(error.request_id());
-            attempt.end(error.code().or(status.as_deref()).unwrap_or("no-connection"), request_id);
+            attempt.end(
+                error.code().or(status.as_deref()).unwrap_or("no-connection"),
+                request_id,
+            );
         }
     }
     answer
 }
 
-fn created(time: Option<&aws_smithy_types::DateTime>) -> Created {
+pub fn created(time: Option<&aws_smithy_types::DateTime>) -> Created {
     time?.to_millis().ok()?.try_into().ok()
 }
 
-fn owned(text: Option<&str>) -> String {
+pub fn owned(text: Option<&str>) -> String {
     text.unwrap_or_default().to_owned()
 }

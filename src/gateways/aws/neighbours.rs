@@ -1,22 +1,36 @@
 //! Certificates, functions and VPC links, about which `why` asks one question each.
 
+use unmoor_core::base::action::Action;
 use unmoor_core::base::error::{Result, found};
-use unmoor_core::model::{action::Action, network::VpcLink};
+use unmoor_core::kinds::load_balancer::VpcLink;
 
 use super::{Aws, owned};
 
 impl Aws {
     /// The ARNs that use a certificate; `None` if it does not exist.
     pub async fn certificate_users(&self, arn: &str) -> Result<Option<Vec<String>>> {
-        let request = aws_sdk_acm::Client::new(&self.config).describe_certificate().certificate_arn(arn);
+        let request = aws_sdk_acm::Client::new(&self.config)
+            .describe_certificate()
+            .certificate_arn(arn);
         let answer = found(self.call(Action::DescribeCertificate, || request.clone().send()).await)?;
-        Ok(answer.map(|answer| answer.certificate.and_then(|certificate| certificate.in_use_by).unwrap_or_default()))
+        Ok(answer.map(|answer| {
+            answer
+                .certificate
+                .and_then(|certificate| certificate.in_use_by)
+                .unwrap_or_default()
+        }))
     }
 
     /// The answer holds the function's environment, and is dropped here.
     pub async fn has_function(&self, name: &str) -> Result<bool> {
-        let request = aws_sdk_lambda::Client::new(&self.config).get_function_configuration().function_name(name);
-        Ok(found(self.call(Action::GetFunctionConfiguration, || request.clone().send()).await)?.is_some())
+        let request = aws_sdk_lambda::Client::new(&self.config)
+            .get_function_configuration()
+            .function_name(name);
+        Ok(found(
+            self.call(Action::GetFunctionConfiguration, || request.clone().send())
+                .await,
+        )?
+        .is_some())
     }
 
     pub async fn vpc_links(&self) -> Result<Vec<VpcLink>> {
@@ -28,6 +42,9 @@ impl Aws {
             tags: link.tags().into_iter().flatten().collect(),
         };
         let send = |position| request.clone().set_position(position).send();
-        self.pages(Action::GetVpcLinks, send, |page| (page.items().iter().map(convert).collect(), page.position)).await
+        self.pages(Action::GetVpcLinks, send, |page| {
+            (page.items().iter().map(convert).collect(), page.position)
+        })
+        .await
     }
 }

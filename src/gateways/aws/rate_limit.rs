@@ -1,17 +1,15 @@
 //! Keeps calls inside AWS's documented request rates, which the rest of the account shares.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeMap,
-    num::NonZeroU32,
-    rc::Rc,
-    sync::Arc,
-};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::rc::Rc;
+use std::sync::Arc;
 
-use governor::{DefaultDirectRateLimiter, Quota, RateLimiter, clock::Clock};
+use governor::clock::Clock;
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
-
-use unmoor_core::model::action::{Action, Api};
+use unmoor_core::base::action::{Action, Api};
 
 /// For each API. Enough to hide latency; more would only queue behind the rate limits.
 const MOST_CALLS_AT_ONCE: usize = 16;
@@ -31,16 +29,16 @@ enum Bucket {
 
 impl Bucket {
     fn all_for(action: Action, polling: bool) -> Vec<Self> {
-        let api = action.api();
+        let api = action.api;
         match (api, action) {
             (_, Action::DeregisterTargets | Action::DeregisterInstancesFromLoadBalancer) => {
                 vec![Self::ElbRegistration(api), Self::ElbAll(api)]
             }
-            (Api::Elb | Api::ClassicElb, _) if action.changes_things() => {
+            (Api::Elb | Api::ClassicElb, _) if action.changes_things => {
                 vec![Self::ElbChanges(api), Self::ElbAll(api)]
             }
             (Api::Elb | Api::ClassicElb, _) if polling => vec![Self::ElbPolling(api), Self::ElbAll(api)],
-            (Api::Route53, _) => vec![Self::Route53],
+            (Api::ROUTE_53, _) => vec![Self::Route53],
             (Api::Elb | Api::ClassicElb, _) => vec![Self::ElbAll(api)],
             _ => vec![Self::PerAction(action)],
         }
@@ -49,7 +47,7 @@ impl Bucket {
     fn quota(self) -> Quota {
         let (burst, per_second) = match self {
             Self::PerAction(Action::DeleteNetworkInterface) => (100, 5),
-            Self::PerAction(action) if action.changes_things() => (50, 5),
+            Self::PerAction(action) if action.changes_things => (50, 5),
             Self::PerAction(_) => (100, 20),
             Self::ElbAll(_) => (40, 10),
             Self::ElbChanges(_) => (20, 3),
@@ -83,7 +81,7 @@ impl RateLimits {
             }
         }
         let new = || Arc::new(Semaphore::new(MOST_CALLS_AT_ONCE));
-        let slots = Arc::clone(self.slots.borrow_mut().entry(action.api()).or_insert_with(new));
+        let slots = Arc::clone(self.slots.borrow_mut().entry(action.api).or_insert_with(new));
         slots.acquire_owned().await.ok()
     }
 }

@@ -2,30 +2,28 @@
 
 use std::time::Duration;
 
-use aws_config::{
-    BehaviorVersion, identity::IdentityCache, profile::ProfileFileCredentialsProvider, provider_config::ProviderConfig,
-    retry::RetryConfig, timeout::TimeoutConfig,
-};
+use aws_config::BehaviorVersion;
+use aws_config::identity::IdentityCache;
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
+use aws_config::retry::RetryConfig;
+use aws_config::timeout::TimeoutConfig;
 use aws_credential_types::provider::SharedCredentialsProvider;
-use aws_smithy_http_client::{
-    Builder, Connector,
-    proxy::ProxyConfig,
-    tls::{self, TlsContext, TrustStore, rustls_provider::CryptoMode},
-};
+use aws_smithy_http_client::proxy::ProxyConfig;
+use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
+use aws_smithy_http_client::tls::{self, TlsContext, TrustStore};
+use aws_smithy_http_client::{Builder, Connector};
 use aws_smithy_runtime_api::client::http::SharedHttpClient;
-use aws_types::{
-    SdkConfig,
-    os_shim_internal::{Env, Fs},
-    region::Region,
-};
+use aws_types::SdkConfig;
+use aws_types::os_shim_internal::{Env, Fs};
+use aws_types::region::Region;
+use unmoor_core::base::error::{Error, Fault, Result, with_causes};
+use unmoor_core::base::ids;
 
-use super::credentials::{Keyring, Role};
-use crate::gateways::{process, tls::roots_as_pem};
-use unmoor_core::base::{
-    error::{Error, Fault, Result, with_causes},
-    ids,
-    shell::Shell,
-};
+use super::credentials::{AssumedRole, Keyring};
+use crate::gateways::process;
+use crate::gateways::shell::Shell;
+use crate::gateways::tls::roots_as_pem;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -55,7 +53,9 @@ pub struct Connection {
 fn endpoint_url(text: &str) -> std::result::Result<String, String> {
     let usable = |uri: http::Uri| matches!(uri.scheme_str(), Some("http" | "https")) && !text.contains('@');
     let valid = text.trim().parse().is_ok_and(usable);
-    valid.then(|| text.trim().into()).ok_or_else(|| "expected a URL like https://host:port".into())
+    valid
+        .then(|| text.trim().into())
+        .ok_or_else(|| "expected a URL like https://host:port".into())
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -87,8 +87,11 @@ impl Connection {
         if let Some(url) = &self.endpoint_url {
             process::send_sts_calls_to(url);
         }
-        let named =
-            self.profile.clone().or_else(|| variable("AWS_PROFILE")).or_else(|| variable("AWS_DEFAULT_PROFILE"));
+        let named = self
+            .profile
+            .clone()
+            .or_else(|| variable("AWS_PROFILE"))
+            .or_else(|| variable("AWS_DEFAULT_PROFILE"));
         let profile = named.unwrap_or_else(|| "default".into());
         let profile_bundle = self.inspect_profile(&profile).await?;
         let http = http_client(variable("AWS_CA_BUNDLE").or(profile_bundle).as_deref())?;
@@ -101,8 +104,11 @@ impl Connection {
             .retry_config(RetryConfig::disabled())
             .timeout_config(TimeoutConfig::builder().connect_timeout(CONNECT_TIMEOUT).build())
             .identity_cache(IdentityCache::no_cache());
-        if let Some(region) =
-            self.region.clone().or_else(|| variable("AWS_REGION")).or_else(|| variable("AWS_DEFAULT_REGION"))
+        if let Some(region) = self
+            .region
+            .clone()
+            .or_else(|| variable("AWS_REGION"))
+            .or_else(|| variable("AWS_DEFAULT_REGION"))
         {
             loader = loader.region(Region::new(region));
         }
@@ -110,7 +116,10 @@ impl Connection {
             loader = loader.endpoint_url(url);
         }
         let config = loader.load().await;
-        let region = config.region().map(Region::to_string).filter(|region| ids::region(region).as_ref() == Ok(region));
+        let region = config
+            .region()
+            .map(Region::to_string)
+            .filter(|region| ids::region(region).as_ref() == Ok(region));
         let region = region.ok_or_else(|| {
             Error::new(Fault::NoRegion, "no valid AWS region is set")
                 .hint("give region (--region), or set AWS_REGION, like eu-west-1")
@@ -124,11 +133,16 @@ impl Connection {
                     .with_behavior_version(Some(BehaviorVersion::latest()))
                     .with_http_client(http)
                     .with_region(config.region().cloned());
-                let provider = ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(profile);
+                let provider = ProfileFileCredentialsProvider::builder()
+                    .configure(&settings)
+                    .profile_name(profile);
                 SharedCredentialsProvider::new(provider.build())
             }
         };
-        let role = self.role_arn.clone().map(|arn| Role { arn, external_id: self.external_id.clone() });
+        let role = self.role_arn.clone().map(|arn| AssumedRole {
+            arn,
+            external_id: self.external_id.clone(),
+        });
         let keyring = Keyring::new(source, role);
         let shell = Shell {
             region,
@@ -136,7 +150,11 @@ impl Connection {
             endpoint_url: self.endpoint_url.clone(),
             role_arn: self.role_arn.clone(),
         };
-        Ok((config.into_builder().credentials_provider(keyring.provider()).build(), keyring, shell))
+        Ok((
+            config.into_builder().credentials_provider(keyring.provider()).build(),
+            keyring,
+            shell,
+        ))
     }
 
     /// Refuses a profile that cannot work, and returns its `ca_bundle`.
@@ -145,16 +163,19 @@ impl Connection {
         let profiles = match aws_config::profile::load(&Fs::real(), &Env::real(), &Default::default(), None).await {
             Ok(profiles) => profiles,
             Err(error) if in_use => {
-                return Err(Error::failed(format!("cannot read the AWS configuration: {}", with_causes(&error)))
-                    .hint("mend that line of the config or credentials file"));
+                return Err(
+                    Error::failed(format!("cannot read the AWS configuration: {}", with_causes(&error)))
+                        .hint("mend that line of the config or credentials file"),
+                );
             }
             Err(_) => return Ok(None),
         };
         match profiles.get_profile(name) {
-            None if in_use && name != "default" => {
-                Err(Error::new(Fault::Credentials, format!("the AWS profile {name:?} does not exist"))
-                    .hint("`aws configure list-profiles` shows those that do"))
-            }
+            None if in_use && name != "default" => Err(Error::new(
+                Fault::Credentials,
+                format!("the AWS profile {name:?} does not exist"),
+            )
+            .hint("`aws configure list-profiles` shows those that do")),
             Some(profile) if in_use && profile.get("mfa_serial").is_some() && profile.get("role_arn").is_some() => {
                 Err(Error::new(
                     Fault::Credentials,
@@ -175,6 +196,9 @@ fn http_client(ca_bundle: Option<&str>) -> Result<SharedHttpClient> {
         let mut connector = Connector::builder().proxy_config(ProxyConfig::from_env());
         connector.set_connector_settings(settings.cloned());
         connector.set_sleep_impl(components.and_then(|components| components.sleep_impl()));
-        connector.tls_provider(tls::Provider::Rustls(CryptoMode::Ring)).tls_context(context.clone()).build()
+        connector
+            .tls_provider(tls::Provider::Rustls(CryptoMode::Ring))
+            .tls_context(context.clone())
+            .build()
     }))
 }

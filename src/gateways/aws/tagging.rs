@@ -1,9 +1,9 @@
 //! The tagging API, for what is only ever named. One listing spares a client and a tag call for each service.
 
 use aws_sdk_resourcegroupstagging::{Client, types};
-use unmoor_core::base::{error::Result, ids::partition_of};
-use unmoor_core::decisions::{eni::ACCELERATOR_REGION, marks::CONTROLLER_CLUSTER};
-use unmoor_core::model::{action::Action, outlying::TaggedArn};
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::Result;
+use unmoor_core::kinds::outside_vpc::TaggedArn;
 
 use super::{Aws, owned};
 
@@ -21,16 +21,11 @@ impl Aws {
         };
         let send = |token| request.clone().set_pagination_token(token).send();
         self.pages(Action::GetResources, send, |page| {
-            (page.resource_tag_mapping_list().iter().map(convert).collect(), page.pagination_token)
+            (
+                page.resource_tag_mapping_list().iter().map(convert).collect(),
+                page.pagination_token,
+            )
         })
         .await
-    }
-
-    /// Those of the Load Balancer Controller. Only the commercial partition has the service.
-    pub async fn accelerators(&self) -> Result<Vec<TaggedArn>> {
-        if partition_of(&self.shell.region) != "aws" {
-            return Ok(Vec::new());
-        }
-        self.in_region(ACCELERATOR_REGION).tagged_arns(CONTROLLER_CLUSTER, Some("globalaccelerator")).await
     }
 }

@@ -1,16 +1,19 @@
 //! Reaching the API server, and making sure that it is the right cluster's.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::PathBuf;
+use std::time::Duration;
 
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use hyper_util::client::proxy::matcher::Matcher;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
-use rustls_pki_types::{CertificateDer, pem::PemObject};
+use rustls_pki_types::CertificateDer;
+use rustls_pki_types::pem::PemObject;
+use unmoor_core::base::error::{Error, Fault, Result};
+use unmoor_core::kinds::cluster::Cluster;
 
 use super::{Call, Kube, unsent};
 use crate::gateways::aws::Aws;
-use unmoor_core::base::error::{Error, Fault, Result};
-use unmoor_core::model::eks::Cluster;
 
 /// A private endpoint drops packets silently, and the reason should come within seconds.
 pub const FIRST_CONTACT_LIMIT: Duration = Duration::from_secs(7);
@@ -37,9 +40,17 @@ impl Access {
 
     /// The flags that were given, for a command that must reach the same server.
     pub fn flags(&self) -> Vec<String> {
-        let file = self.kubeconfig.iter().flat_map(|path| ["--kubeconfig".to_owned(), path.display().to_string()]);
-        let context = self.kube_context.iter().flat_map(|name| ["--kube-context".to_owned(), name.clone()]);
-        file.chain(context).chain(self.trust_kubeconfig.then(|| "--trust-kubeconfig".into())).collect()
+        let file = self
+            .kubeconfig
+            .iter()
+            .flat_map(|path| ["--kubeconfig".to_owned(), path.display().to_string()]);
+        let context = self
+            .kube_context
+            .iter()
+            .flat_map(|name| ["--kube-context".to_owned(), name.clone()]);
+        file.chain(context)
+            .chain(self.trust_kubeconfig.then(|| "--trust-kubeconfig".into()))
+            .collect()
     }
 
     async fn read(&self) -> Result<Option<kube::Config>> {
@@ -54,14 +65,23 @@ impl Access {
             Error::bad_input(format!("cannot use the kubeconfig {}: {why}", path.display()))
                 .hint("mend it, or leave it out to reach the cluster with an EKS token")
         };
-        let options = KubeConfigOptions { context: self.kube_context.clone(), ..Default::default() };
+        let options = KubeConfigOptions {
+            context: self.kube_context.clone(),
+            ..Default::default()
+        };
         let file = Kubeconfig::read_from(path).map_err(refuse)?;
-        kube::Config::from_custom_kubeconfig(file, &options).await.map(Some).map_err(refuse)
+        kube::Config::from_custom_kubeconfig(file, &options)
+            .await
+            .map(Some)
+            .map_err(refuse)
     }
 
     /// A kubeconfig leads to one cluster. Taken on trust for several, it would show one's objects as another's.
     pub fn for_several_clusters(&self) -> Self {
-        Self { trust_kubeconfig: false, ..self.clone() }
+        Self {
+            trust_kubeconfig: false,
+            ..self.clone()
+        }
     }
 
     /// The outer error is a kubeconfig of another cluster; the inner one an API server that cannot be used.
@@ -88,7 +108,8 @@ impl Access {
             return Ok(Ok(kube));
         }
         Err(Error::failed(format!(
-            "the kubeconfig cannot be shown to lead to cluster {}: its server, certificate authority and OIDC issuer all differ",
+            "the kubeconfig cannot be shown to lead to cluster {}: \
+             its server, certificate authority and OIDC issuer all differ",
             cluster.name
         ))
         .hint("choose the right --kube-context; for a proxy that hides all three, add --trust-kubeconfig"))
@@ -96,8 +117,11 @@ impl Access {
 }
 
 fn authorities(cluster: &Cluster) -> Vec<Vec<u8>> {
-    let pem =
-        cluster.certificate_authority.as_ref().and_then(|data| STANDARD.decode(data.trim()).ok()).unwrap_or_default();
+    let pem = cluster
+        .certificate_authority
+        .as_ref()
+        .and_then(|data| STANDARD.decode(data.trim()).ok())
+        .unwrap_or_default();
     CertificateDer::pem_slice_iter(&pem)
         .map_while(std::result::Result::ok)
         .map(|certificate| certificate.to_vec())
@@ -105,12 +129,20 @@ fn authorities(cluster: &Cluster) -> Vec<Vec<u8>> {
 }
 
 fn endpoint(cluster: &Cluster) -> Option<http::Uri> {
-    cluster.endpoint.as_ref()?.parse().ok().filter(|uri: &http::Uri| uri.scheme_str() == Some("https"))
+    cluster
+        .endpoint
+        .as_ref()?
+        .parse()
+        .ok()
+        .filter(|uri: &http::Uri| uri.scheme_str() == Some("https"))
 }
 
 fn described(cluster: &Cluster) -> Result<kube::Config> {
     let (Some(url), roots @ [_, ..]) = (endpoint(cluster), &authorities(cluster)[..]) else {
-        return Err(Error::failed(format!("EKS gives no usable endpoint and certificate (status {})", cluster.status)));
+        return Err(Error::failed(format!(
+            "EKS gives no usable endpoint and certificate (status {})",
+            cluster.status
+        )));
     };
     let mut config = kube::Config::new(url.clone());
     (config.root_cert, config.proxy_url) = (Some(roots.to_vec()), proxy_for(&url));
@@ -120,9 +152,13 @@ fn described(cluster: &Cluster) -> Result<kube::Config> {
 /// The matcher applies NO_PROXY but strips the proxy's credentials, so the variable itself is passed on.
 fn proxy_for(url: &http::Uri) -> Option<http::Uri> {
     let proxy = Matcher::from_env().intercept(url)?;
-    let with_credentials =
-        ["HTTPS_PROXY", "https_proxy"].into_iter().find_map(|name| std::env::var(name).ok()?.parse().ok());
-    with_credentials.filter(|_| proxy.basic_auth().is_some()).or(Some(proxy.uri().clone()))
+    if proxy.basic_auth().is_none() {
+        return Some(proxy.uri().clone());
+    }
+    let with_credentials = ["HTTPS_PROXY", "https_proxy"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok()?.parse().ok());
+    with_credentials.or(Some(proxy.uri().clone()))
 }
 
 fn is_same_server(config: &kube::Config, cluster: &Cluster) -> bool {
@@ -136,7 +172,9 @@ impl<'a> Kube<'a> {
         config.default_retry = false;
         // Building a client can run an exec plugin, which blocks.
         let building = tokio::task::spawn_blocking(|| kube::Client::try_from(config).map_err(|error| unsent(&error)));
-        let client = building.await.map_err(|error| Error::new(Fault::Failed, error.to_string()))??;
+        let client = building
+            .await
+            .map_err(|error| Error::new(Fault::Failed, error.to_string()))??;
         let kube = Self { client, token_source };
         kube.send(Call::get("/api".into(), "discovery".into()), limit).await?;
         Ok(kube)
@@ -145,6 +183,11 @@ impl<'a> Kube<'a> {
     async fn has_issuer_of(&self, cluster: &Cluster) -> bool {
         let discovery = Call::get("/.well-known/openid-configuration".into(), "issuer discovery".into());
         let answer = self.send(discovery, FIRST_CONTACT_LIMIT).await;
-        answer.is_ok_and(|answer| cluster.oidc_issuer.as_ref().is_some_and(|issuer| answer["issuer"] == **issuer))
+        answer.is_ok_and(|answer| {
+            cluster
+                .oidc_issuer
+                .as_ref()
+                .is_some_and(|issuer| answer["issuer"] == **issuer)
+        })
     }
 }

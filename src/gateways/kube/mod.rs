@@ -1,33 +1,33 @@
 //! The cluster's API server. The ambient kubeconfig is never read.
 
 mod connect;
-mod fence;
-mod namespaces;
-mod webhooks;
 
-use std::{cell::Cell, time::Duration};
+use std::cell::Cell;
+use std::time::Duration;
 
 use http::{Method, header};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use unmoor_core::base::error::{Error, Fault, Result, found, with_causes};
+use unmoor_core::base::text;
+use unmoor_core::guard::Allowed;
+use unmoor_core::kinds::object::{
+    NODE_POOL_LABEL, Object, ObjectKind, ObjectRef, OwnerReference, READ_ANNOTATIONS, READ_FIELDS,
+};
+use unmoor_core::permissions::Grant;
 
-pub use self::connect::{Access, FIRST_CONTACT_LIMIT};
 use super::aws::Aws;
-use crate::gateways::tls::is_certificate_trouble;
+use super::tls::is_certificate_trouble;
 use crate::runtime::call_log::Attempt;
 use crate::runtime::waiter::Waiter;
-use unmoor_core::base::{
-    error::{Error, Fault, Result, found, with_causes},
-    text,
-};
-use unmoor_core::decisions::permissions::Grant;
-use unmoor_core::model::kube::{NODE_POOL_LABEL, Object, ObjectKind, OwnerReference, READ_ANNOTATIONS, READ_FIELDS};
+
+pub use self::connect::{Access, FIRST_CONTACT_LIMIT};
 
 /// Outlasts an admission webhook's longest timeout, 30 seconds.
 pub const REQUEST_LIMIT: Duration = Duration::from_secs(45);
 const PAGE_SIZE: usize = 500;
-const JSON: &str = "application/json";
+pub const JSON: &str = "application/json";
 
 pub struct Kube<'a> {
     client: kube::Client,
@@ -35,34 +35,63 @@ pub struct Kube<'a> {
     token_source: Option<(&'a Aws, String)>,
 }
 
-struct Call<'a> {
-    method: Method,
-    path: String,
-    body: Option<(&'a str, Value)>,
+pub struct Call<'a> {
+    pub method: Method,
+    pub path: String,
+    pub body: Option<(&'a str, Value)>,
     /// What RBAC must allow, in words.
-    permission: String,
+    pub permission: String,
 }
 
 impl<'a> Call<'a> {
     fn get(path: String, permission: String) -> Self {
-        Self { method: Method::GET, path, body: None, permission }
+        Self {
+            method: Method::GET,
+            path,
+            body: None,
+            permission,
+        }
     }
 
-    fn on(object: &Object, method: Method, content_type: &'a str, body: Value) -> Self {
-        let path = format!("{}/{}", collection(object.kind, &object.version, object.namespace.as_deref()), object.name);
+    pub fn on(object: &ObjectRef, method: Method, content_type: &'a str, body: Value) -> Self {
+        let path = format!(
+            "{}/{}",
+            collection(object.kind, &object.version, object.namespace.as_deref()),
+            object.name
+        );
         let permission = format!("{} {}", method.as_str().to_lowercase(), object.kind.resource().plural);
-        Self { method, path, body: Some((content_type, body)), permission }
+        Self {
+            method,
+            path,
+            body: Some((content_type, body)),
+            permission,
+        }
     }
 }
 
-fn collection(kind: ObjectKind, version: &str, namespace: Option<&str>) -> String {
+pub fn collection(kind: ObjectKind, version: &str, namespace: Option<&str>) -> String {
     let resource = kind.resource();
-    let root = if resource.group.is_empty() { "/api".into() } else { format!("/apis/{}", resource.group) };
-    let scope = namespace.map(|namespace| format!("/namespaces/{namespace}")).unwrap_or_default();
+    let root = if resource.group.is_empty() {
+        "/api".into()
+    } else {
+        format!("/apis/{}", resource.group)
+    };
+    let scope = namespace
+        .map(|namespace| format!("/namespaces/{namespace}"))
+        .unwrap_or_default();
     format!("{root}/{version}{scope}/{}", resource.plural)
 }
 
 impl Kube<'_> {
+    /// `None` if there is no such object. `permission` is what RBAC must allow, in words.
+    pub async fn get(&self, path: &str, permission: String) -> Result<Option<Value>> {
+        found(self.send(Call::get(path.into(), permission), REQUEST_LIMIT).await)
+    }
+
+    pub async fn change(&self, _: &Allowed, call: Call<'_>) -> Result<()> {
+        self.send(call, REQUEST_LIMIT).await.map(drop)
+    }
+
     async fn send(&self, call: Call<'_>, limit: Duration) -> Result<Value> {
         let token = async || match &self.token_source {
             Some((aws, cluster)) => aws.eks_token(cluster).await.map(Some),
@@ -75,9 +104,9 @@ impl Kube<'_> {
                 request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
             }
             let request = match &call.body {
-                Some((content_type, body)) => {
-                    request.header(header::CONTENT_TYPE, *content_type).body(body.to_string().into_bytes())
-                }
+                Some((content_type, body)) => request
+                    .header(header::CONTENT_TYPE, *content_type)
+                    .body(body.to_string().into_bytes()),
                 None => request.body(Vec::new()),
             };
             let request =
@@ -91,18 +120,28 @@ impl Kube<'_> {
         }
         let answer = waiter.retry("Kubernetes", async || Ok(()), attempt).await;
         // This request's own limit is not the helper's deadline.
-        answer.map_err(
-            |error| if error.fault == Fault::Deadline { Error::new(Fault::Passing, error.message) } else { error },
-        )
+        answer.map_err(|error| {
+            if error.fault == Fault::Deadline {
+                Error::new(Fault::Passing, error.message)
+            } else {
+                error
+            }
+        })
     }
 
     async fn exchange(&self, request: http::Request<Vec<u8>>, permission: &str, attempts: &Cell<u32>) -> Result<Value> {
         let mut attempt = Attempt::begin("kubernetes", permission.replace(' ', ":"), attempts);
         let sent = self.client.send(request.map(kube::client::Body::from)).await;
-        let (head, body) =
-            sent.inspect_err(|_| attempt.end("no-connection", None)).map_err(|error| unsent(&error))?.into_parts();
+        let (head, body) = sent
+            .inspect_err(|_| attempt.end("no-connection", None))
+            .map_err(|error| unsent(&error))?
+            .into_parts();
         let body = body.collect_bytes().await.map_err(|error| unsent(&error))?;
-        let result = if head.status.is_success() { "ok" } else { head.status.as_str() };
+        let result = if head.status.is_success() {
+            "ok"
+        } else {
+            head.status.as_str()
+        };
         attempt.end(result, head.headers.get("audit-id").and_then(|id| id.to_str().ok()));
 
         let answer: Option<Value> = serde_json::from_slice(&body).ok();
@@ -143,15 +182,29 @@ impl Kube<'_> {
             ObjectKind::Node => format!("&labelSelector={NODE_POOL_LABEL}"),
             _ => String::new(),
         };
-        let (mut objects, mut token) = (Vec::new(), String::new());
+        let mut objects = Vec::new();
+        let mut token = String::new();
         loop {
             // Continue tokens are URL-safe base64.
-            let path = format!("{}?limit={PAGE_SIZE}{only}&continue={token}", collection(kind, version, None));
-            let answer = self.send(Call::get(path, format!("list {}", kind.resource().plural)), REQUEST_LIMIT).await?;
+            let path = format!(
+                "{}?limit={PAGE_SIZE}{only}&continue={token}",
+                collection(kind, version, None)
+            );
+            let answer = self
+                .send(
+                    Call::get(path, format!("list {}", kind.resource().plural)),
+                    REQUEST_LIMIT,
+                )
+                .await?;
             let page: Page = serde_json::from_value(answer).map_err(|error| {
                 Error::failed(format!("cannot read the list of {}: {error}", kind.resource().plural))
             })?;
-            objects.extend(page.items.into_iter().flatten().map(|item| item.into_object(kind, version)));
+            objects.extend(
+                page.items
+                    .into_iter()
+                    .flatten()
+                    .map(|item| item.into_object(kind, version)),
+            );
             token = page.metadata["continue"].as_str().unwrap_or_default().to_owned();
             if token.is_empty() {
                 return Ok(objects);
@@ -159,24 +212,29 @@ impl Kube<'_> {
         }
     }
 
-    /// Deletes this very object, not a newer namesake. `orphan` keeps the objects that it owns.
-    pub async fn delete(&self, object: &Object, orphan: bool) -> Result<()> {
-        let options = json!({"preconditions": {"uid": object.uid}, "propagationPolicy": if orphan { "Orphan" } else { "Background" }});
-        found(self.send(Call::on(object, Method::DELETE, JSON, options), REQUEST_LIMIT).await).map(drop)
-    }
-
-    /// Fails if the object has changed since it was read.
-    pub async fn set_finalizers(&self, object: &Object, finalizers: &[&String]) -> Result<()> {
-        let patch = json!({"metadata": {"resourceVersion": object.resource_version, "finalizers": finalizers}});
-        found(self.send(Call::on(object, Method::PATCH, "application/merge-patch+json", patch), REQUEST_LIMIT).await)
-            .map(drop)
-    }
-
     /// Asks whether RBAC allows something. The review is not stored.
-    pub async fn may(&self, Grant { kind, subresource, name, verb }: &Grant) -> Result<bool> {
+    pub async fn may(
+        &self,
+        Grant {
+            kind,
+            subresource,
+            name,
+            verb,
+        }: &Grant,
+    ) -> Result<bool> {
         let resource = kind.resource();
-        let attributes = json!({"verb": verb, "group": resource.group, "resource": resource.plural, "subresource": subresource, "name": name});
-        let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": attributes}});
+        let attributes = json!({
+            "verb": verb,
+            "group": resource.group,
+            "resource": resource.plural,
+            "subresource": subresource,
+            "name": name,
+        });
+        let review = json!({
+            "apiVersion": "authorization.k8s.io/v1",
+            "kind": "SelfSubjectAccessReview",
+            "spec": {"resourceAttributes": attributes},
+        });
         let call = Call {
             method: Method::POST,
             path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews".into(),
@@ -197,7 +255,14 @@ fn unsent(error: &kube::Error) -> Error {
     if message.contains("auth exec") {
         return Error::failed("the kubeconfig's exec plugin failed");
     }
-    Error::new(if is_certificate_trouble(&message) { Fault::Failed } else { Fault::Passing }, message)
+    Error::new(
+        if is_certificate_trouble(&message) {
+            Fault::Failed
+        } else {
+            Fault::Passing
+        },
+        message,
+    )
 }
 
 /// The API server marks a webhook's part in a failure only by how its message begins.
@@ -218,26 +283,33 @@ fn refusal(permission: &str, code: u16, message: &str) -> Error {
         500.. => Fault::Passing,
         _ => Fault::Failed,
     };
-    Error::new(fault, format!("{} (HTTP {code})", text::shorten(&text::one_line(message), 500)))
+    Error::new(
+        fault,
+        format!("{} (HTTP {code})", text::shorten(&text::one_line(message), 500)),
+    )
 }
 
 #[derive(Deserialize)]
 struct Page {
     metadata: Value,
-    items: Option<Vec<Item>>,
+    items: Option<Vec<ListedObject>>,
 }
 
 #[derive(Deserialize)]
-struct Item {
+struct ListedObject {
     metadata: ObjectMeta,
     #[serde(flatten)]
     body: Value,
 }
 
-impl Item {
+impl ListedObject {
     fn into_object(self, kind: ObjectKind, version: &str) -> Object {
         let Self { metadata, body } = self;
-        let writers = metadata.managed_fields.into_iter().flatten().filter(|entry| entry.subresource.is_none());
+        let writers = metadata
+            .managed_fields
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.subresource.is_none());
         let owners = metadata.owner_references.into_iter().flatten();
         Object {
             kind,
@@ -255,7 +327,13 @@ impl Item {
                 .flatten()
                 .filter(|(key, _)| READ_ANNOTATIONS.contains(&key.as_str()))
                 .collect(),
-            owners: owners.map(|owner| OwnerReference { kind: owner.kind, name: owner.name, uid: owner.uid }).collect(),
+            owners: owners
+                .map(|owner| OwnerReference {
+                    kind: owner.kind,
+                    name: owner.name,
+                    uid: owner.uid,
+                })
+                .collect(),
             managers: writers.filter_map(|entry| entry.manager).collect(),
             body: read_fields(body),
         }
@@ -266,7 +344,10 @@ fn read_fields(mut body: Value) -> Value {
     let mut kept = Value::Null;
     for pointer in READ_FIELDS {
         if let Some(value) = body.pointer_mut(pointer) {
-            *pointer.split('/').skip(1).fold(&mut kept, |parent, key| &mut parent[key]) = value.take();
+            *pointer
+                .split('/')
+                .skip(1)
+                .fold(&mut kept, |parent, key| &mut parent[key]) = value.take();
         }
     }
     kept
@@ -279,10 +360,22 @@ mod tests {
     #[test]
     fn only_a_webhooks_own_failure_is_a_webhooks() {
         for (code, message, fault) in [
-            (409, r#"Operation cannot be fulfilled on ingresses "github-webhook": modified"#, Fault::InUse),
+            (
+                409,
+                r#"Operation cannot be fulfilled on ingresses "github-webhook": modified"#,
+                Fault::InUse,
+            ),
             (404, r#"services "webhook" not found"#, Fault::NotFound),
-            (500, "conversion webhook for karpenter.sh/v1beta1, Kind=NodeClaim failed", Fault::Failed),
-            (403, r#"admission webhook "policy.example" denied the request"#, Fault::Failed),
+            (
+                500,
+                "conversion webhook for karpenter.sh/v1beta1, Kind=NodeClaim failed",
+                Fault::Failed,
+            ),
+            (
+                403,
+                r#"admission webhook "policy.example" denied the request"#,
+                Fault::Failed,
+            ),
             (
                 500,
                 r#"Internal error occurred: failed calling webhook "a.b": refused"#,

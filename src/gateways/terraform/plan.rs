@@ -1,19 +1,16 @@
 //! Tells a plan from the things that people pass instead of one.
 
 use serde_json::error::Category;
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::text;
+use unmoor_core::terraform::address;
+use unmoor_plan::input::plan::{Plan, ResourceChange};
 
 use crate::gateways::input::MEBIBYTE;
-use unmoor_core::base::{
-    error::{Error, Result},
-    text,
-};
-use unmoor_core::model::terraform::{
-    address,
-    plan::{Plan, ResourceChange},
-};
 
 pub const SIZE_LIMIT: u64 = 256 * MEBIBYTE;
-const HOW_TO_MAKE_ONE: &str = "make the plan's JSON with: terraform plan -out=plan.bin; terraform show -json plan.bin > plan.json (or tofu); or run unmoor plan with no file";
+const HOW_TO_MAKE_ONE: &str = "make the plan's JSON with: terraform plan -out=plan.bin; \
+    terraform show -json plan.bin > plan.json (or tofu); or run unmoor plan with no file";
 
 pub fn not_a_plan(what: impl std::fmt::Display) -> Error {
     Error::bad_input(format!("the input is {what}")).hint(HOW_TO_MAKE_ONE)
@@ -29,19 +26,31 @@ pub fn parse(input: &str) -> Result<Option<Plan<'_>>> {
     if input.is_empty() {
         return Err(not_a_plan("empty"));
     }
-    let is_event = input.lines().next().is_some_and(|line| text::shorten(line, 200).contains("\"@level\""));
+    let is_event = input
+        .lines()
+        .next()
+        .is_some_and(|line| text::shorten(line, 200).contains("\"@level\""));
     if !input.starts_with('{') || is_event {
         return Ok(None);
     }
-    // serde's own message can quote a value, and the value can be a secret.
-    let mut plan: Plan = serde_json::from_str(input).map_err(|error| {
-        let what = match error.classify() {
-            Category::Eof => "JSON that is cut off",
-            Category::Data => "JSON that is not shaped like a plan",
-            _ => "not valid JSON",
-        };
-        not_a_plan(format!("{what}, at line {} column {}", error.line(), error.column()))
-    })?;
+    let mut plan: Plan = serde_json::from_str(input).map_err(|error| unreadable(&error))?;
+    refuse_unsound(&plan, input)?;
+    plan.bring_up_to_date();
+    Ok(Some(plan))
+}
+
+/// serde's own message can quote a value, and the value can be a secret.
+fn unreadable(error: &serde_json::Error) -> Error {
+    let what = match error.classify() {
+        Category::Eof => "JSON that is cut off",
+        Category::Data => "JSON that is not shaped like a plan",
+        _ => "not valid JSON",
+    };
+    not_a_plan(format!("{what}, at line {} column {}", error.line(), error.column()))
+}
+
+/// Every field of a plan is optional, so a state or any other JSON would pass for a plan that destroys nothing.
+fn refuse_unsound(plan: &Plan, input: &str) -> Result<()> {
     if plan.planned_values.is_absent() && plan.resource_changes.is_none() {
         let is_state = input.contains("\"lineage\"") || !plan.format_version.is_empty();
         return Err(not_a_plan(if is_state {
@@ -57,18 +66,22 @@ pub fn parse(input: &str) -> Result<Option<Plan<'_>>> {
         ))
         .hint("install a newer unmoor"));
     }
-    let is_sound = |change: &ResourceChange| {
-        [&change.address].into_iter().chain(&change.previous_address).all(|one| address::is_valid(one))
-    };
-    if !plan.changes().all(is_sound) {
+    if !plan.changes().all(has_valid_addresses) {
         return Err(not_a_plan("a plan with a malformed resource address"));
     }
     // Only managed resources are examined, so any other mode would pass as harmless.
-    if plan.changes().any(|change| change.destroys() && !["managed", "data"].contains(&change.mode.as_str())) {
+    if plan
+        .changes()
+        .any(|change| change.destroys() && !["managed", "data"].contains(&change.mode.as_str()))
+    {
         return Err(not_a_plan("a plan that deletes a resource of an unknown mode"));
     }
-    plan.bring_up_to_date();
-    Ok(Some(plan))
+    Ok(())
+}
+
+/// Addresses are copied into HCL, so one with a line break could add a block of its own.
+fn has_valid_addresses(change: &ResourceChange) -> bool {
+    address::is_valid(&change.address) && change.previous_address.as_deref().is_none_or(address::is_valid)
 }
 
 #[cfg(test)]
@@ -90,7 +103,10 @@ mod tests {
             ),
         ] {
             let error = parse(input).unwrap_err();
-            assert!(error.message.contains(expected) && !error.message.contains("hush"), "{error}");
+            assert!(
+                error.message.contains(expected) && !error.message.contains("hush"),
+                "{error}"
+            );
         }
         assert!(parse("{\"@level\":\"info\"}\n{\"@level\":\"info\"}").unwrap().is_none());
     }

@@ -7,13 +7,11 @@ use std::fmt;
 use clap::{Arg, ArgAction, Command};
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value};
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::text;
 
 use crate::gateways::input::{self, MEBIBYTE};
 use crate::{VERSION, install_command};
-use unmoor_core::base::{
-    error::{Error, Result},
-    text,
-};
 
 /// Requests live in users' state. Every later version must keep reading this format.
 const FORMAT_VERSION: u64 = 1;
@@ -37,7 +35,9 @@ impl Request {
             return Err(Error::bad_input("the request is empty; expected a JSON object").hint(hint));
         }
         let mut reader = serde_json::Deserializer::from_str(json);
-        let keys = reader.deserialize_map(UniqueKeys).and_then(|keys| reader.end().map(|()| keys));
+        let keys = reader
+            .deserialize_map(UniqueKeys)
+            .and_then(|keys| reader.end().map(|()| keys));
         keys.map(Self).map_err(|error| {
             let why = text::shorten(&error.to_string(), 200);
             Error::bad_input(format!("the request is not a valid JSON object: {why}")).hint(hint)
@@ -60,9 +60,10 @@ impl Request {
         let mut flags = Vec::new();
         for (key, value) in self.0 {
             let option = option_for(&key, command)?;
-            match option.is_positional() {
-                true => flags.extend(positional(&key, &value)?),
-                false => flags.extend(flag(option, &key, value)?),
+            if option.is_positional() {
+                flags.extend(positional(&key, &value)?);
+            } else {
+                flags.extend(flag(option, &key, value)?);
             }
         }
         Ok(flags)
@@ -70,7 +71,9 @@ impl Request {
 }
 
 fn check_format(version: Option<Value>) -> Result<()> {
-    let Some(version) = version.filter(|version| !version.is_null()) else { return Ok(()) };
+    let Some(version) = version.filter(|version| !version.is_null()) else {
+        return Ok(());
+    };
     match scalar(&version).and_then(|version| version.trim().parse::<u64>().ok()) {
         Some(1..=FORMAT_VERSION) => Ok(()),
         _ => Err(Error::bad_input(format!(
@@ -81,7 +84,11 @@ fn check_format(version: Option<Value>) -> Result<()> {
 }
 
 fn option_for<'a>(key: &str, command: &'a Command) -> Result<&'a Arg> {
-    let options = || command.get_arguments().filter(|arg| !NOT_KEYS.contains(&arg.get_id().as_str()));
+    let options = || {
+        command
+            .get_arguments()
+            .filter(|arg| !NOT_KEYS.contains(&arg.get_id().as_str()))
+    };
     let answers_to = |arg: &&Arg| {
         let singular = arg.get_long().unwrap_or_default().replace('-', "_");
         let repeatable = matches!(arg.get_action(), ArgAction::Append);
@@ -90,8 +97,11 @@ fn option_for<'a>(key: &str, command: &'a Command) -> Result<&'a Arg> {
     options().find(answers_to).ok_or_else(|| {
         let keys: Vec<&str> = options().map(|arg| arg.get_id().as_str()).collect();
         let nearest = text::nearest(key, keys.iter().copied()).unwrap_or_default();
-        Error::bad_input(format!("unknown key {:?}; did you mean {nearest:?}?", text::shorten(key, 60)))
-            .hint(format!("the keys are {}", keys.join(", ")))
+        Error::bad_input(format!(
+            "unknown key {:?}; did you mean {nearest:?}?",
+            text::shorten(key, 60)
+        ))
+        .hint(format!("the keys are {}", keys.join(", ")))
     })
 }
 
@@ -104,7 +114,9 @@ fn flag(option: &Arg, key: &str, value: Value) -> Result<Option<String>> {
     }
     let text = match option.get_action() {
         ArgAction::SetTrue => {
-            return Ok(as_switch(&value).ok_or_else(|| wrong_type("true or false"))?.then(|| format!("--{long}")));
+            return Ok(as_switch(&value)
+                .ok_or_else(|| wrong_type("true or false"))?
+                .then(|| format!("--{long}")));
         }
         // The parsers of repeatable flags read JSON lists and maps themselves.
         ArgAction::Append => scalar(&value).unwrap_or_else(|| value.to_string()),
@@ -115,10 +127,18 @@ fn flag(option: &Arg, key: &str, value: Value) -> Result<Option<String>> {
 
 /// A value that starts with a dash would be read as a flag, so it is refused.
 fn positional(key: &str, value: &Value) -> Result<Vec<String>> {
-    let decoded = value.as_str().and_then(|text| serde_json::from_str::<Vec<Value>>(text).ok());
-    let items = decoded.or_else(|| value.as_array().cloned()).unwrap_or_else(|| vec![value.clone()]);
+    let decoded = value
+        .as_str()
+        .and_then(|text| serde_json::from_str::<Vec<Value>>(text).ok());
+    let items = decoded
+        .or_else(|| value.as_array().cloned())
+        .unwrap_or_else(|| vec![value.clone()]);
     let word = |item: &Value| scalar(item).filter(|word| word == "-" || !word.starts_with('-'));
-    let words: Option<Vec<String>> = items.iter().filter(|item| !item.is_null() && *item != "").map(word).collect();
+    let words: Option<Vec<String>> = items
+        .iter()
+        .filter(|item| !item.is_null() && *item != "")
+        .map(word)
+        .collect();
     words.ok_or_else(|| {
         Error::bad_input(format!("{key} must hold plain values that do not start with -")).hint("see --help")
     })
@@ -173,7 +193,10 @@ mod tests {
     fn keys_become_flags_and_values_cannot() {
         let json = r#"{"format_version": 1, "hook": "x", "region": "--yes", "subnet_ids": ["a"], "yes": "false"}"#;
         assert_eq!(flags(json).unwrap(), ["--region=--yes", r#"--subnet-id=["a"]"#]);
-        assert_eq!(flags("\u{feff}{\"region\": \"\", \"subnet_ids\": null, \"yes\": true}\r\n").unwrap(), ["--yes"]);
+        assert_eq!(
+            flags("\u{feff}{\"region\": \"\", \"subnet_ids\": null, \"yes\": true}\r\n").unwrap(),
+            ["--yes"]
+        );
     }
 
     #[test]

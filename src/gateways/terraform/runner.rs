@@ -1,22 +1,19 @@
 //! Runs `plan`, `show` and `state pull` with Terraform, OpenTofu or Terragrunt. None changes state.
 
-use std::{
-    fs::File,
-    io::{ErrorKind, Seek},
-    path::{Path, PathBuf},
-    process::Stdio,
-};
+use std::fs::File;
+use std::io::{ErrorKind, Seek};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use tokio::process::Command;
+use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::text;
+use unmoor_core::terraform::{Engine, Log, log};
+use unmoor_plan::input::state::RawState;
 
 use super::plan::SIZE_LIMIT;
 use crate::gateways::input;
 use crate::runtime::interrupts::Interrupts;
-use unmoor_core::base::{
-    error::{Error, Result},
-    text,
-};
-use unmoor_core::model::terraform::{Engine, Log, log, statements::StoredProviders};
 
 #[derive(Debug, Clone)]
 pub struct Program(pub PathBuf);
@@ -39,16 +36,26 @@ impl Program {
     pub fn candidates() -> Vec<Self> {
         let locked_by_tofu =
             std::fs::read_to_string(".terraform.lock.hcl").is_ok_and(|lock| lock.contains("registry.opentofu.org"));
-        let order = if locked_by_tofu { [Engine::Tofu, Engine::Terraform] } else { [Engine::Terraform, Engine::Tofu] };
+        let order = if locked_by_tofu {
+            [Engine::Tofu, Engine::Terraform]
+        } else {
+            [Engine::Terraform, Engine::Tofu]
+        };
         order.map(|engine| Self(engine.program().into())).into()
     }
 
     fn is_called(&self, word: &str) -> bool {
-        self.0.file_name().is_some_and(|name| name.to_string_lossy().contains(word))
+        self.0
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().contains(word))
     }
 
     pub fn engine(&self) -> Engine {
-        if self.is_called("tofu") { Engine::Tofu } else { Engine::Terraform }
+        if self.is_called("tofu") {
+            Engine::Tofu
+        } else {
+            Engine::Terraform
+        }
     }
 
     pub fn is_terragrunt(&self) -> bool {
@@ -56,6 +63,7 @@ impl Program {
     }
 }
 
+/// The first lines of the first few errors.
 pub fn summaries(log: &Log) -> String {
     let summaries = log.errors.iter().filter_map(|error| error.lines.first());
     text::some_of(summaries.map(|summary| text::shorten(summary, 200)), 5)
@@ -70,16 +78,25 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(programs: Vec<Program>) -> Self {
-        Self { programs, interrupts: None }
+        Self {
+            programs,
+            interrupts: None,
+        }
     }
 
     /// Of the program that ran. Terragrunt can run either.
     pub fn engine(&self) -> Option<Engine> {
-        self.programs.first().filter(|program| !program.is_terragrunt()).map(Program::engine)
+        self.programs
+            .first()
+            .filter(|program| !program.is_terragrunt())
+            .map(Program::engine)
     }
 
     fn interrupts(&mut self) -> Result<&mut Interrupts> {
-        let interrupts = self.interrupts.take().map_or_else(Interrupts::catch, Ok)?;
+        let interrupts = match self.interrupts.take() {
+            Some(interrupts) => interrupts,
+            None => Interrupts::catch()?,
+        };
         Ok(self.interrupts.insert(interrupts))
     }
 
@@ -99,10 +116,16 @@ impl Runner {
         let interrupts = self.interrupts()?;
         interrupts.check().await?;
         // These files have no name. Unlike pipes they never fill up, and a grandchild cannot hold them open.
-        let (stdout, stderr) = (tempfile::tempfile().map_err(cannot_run)?, tempfile::tempfile().map_err(cannot_run)?);
+        let stdout = tempfile::tempfile().map_err(cannot_run)?;
+        let stderr = tempfile::tempfile().map_err(cannot_run)?;
         let mut command = Command::new(&program.0);
-        command.args(arguments).env("CHECKPOINT_DISABLE", "1").stdin(Stdio::null());
-        command.stdout(stdout.try_clone().map_err(cannot_run)?).stderr(stderr.try_clone().map_err(cannot_run)?);
+        command
+            .args(arguments)
+            .env("CHECKPOINT_DISABLE", "1")
+            .stdin(Stdio::null());
+        command
+            .stdout(stdout.try_clone().map_err(cannot_run)?)
+            .stderr(stderr.try_clone().map_err(cannot_run)?);
         let child = match command.spawn() {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             spawned => spawned.map_err(cannot_run)?,
@@ -112,23 +135,37 @@ impl Runner {
             file.rewind().map_err(cannot_run)?;
             input::read_bytes(file, "the plan", SIZE_LIMIT).map(input::into_text)
         };
-        Ok(Some(Finished { success, stdout: read(stdout)?, stderr: read(stderr)? }))
+        Ok(Some(Finished {
+            success,
+            stdout: read(stdout)?,
+            stderr: read(stderr)?,
+        }))
     }
 
     pub async fn version(&mut self, engine: Engine) -> Result<Option<String>> {
-        let Some(program) = self.programs.iter().find(|one| one.engine() == engine).cloned() else { return Ok(None) };
-        let answer = self.run(&program, &["version", "-json"]).await?.map(|run| run.stdout).unwrap_or_default();
+        let Some(program) = self.programs.iter().find(|program| program.engine() == engine).cloned() else {
+            return Ok(None);
+        };
+        let answer = self
+            .run(&program, &["version", "-json"])
+            .await?
+            .map(|run| run.stdout)
+            .unwrap_or_default();
         let answer: serde_json::Value = serde_json::from_str(&answer).unwrap_or_default();
         Ok(answer["terraform_version"].as_str().map(str::to_owned))
     }
 
-    pub async fn stored_providers(&mut self) -> Result<Option<StoredProviders>> {
+    pub async fn pull_state(&mut self) -> Result<Option<RawState>> {
         let pulled = self.run(&self.programs[0].clone(), &["state", "pull"]).await?;
         Ok(pulled.and_then(|run| serde_json::from_str(&run.stdout).ok()))
     }
 
     fn not_installed(&self) -> Error {
-        let names: Vec<_> = self.programs.iter().map(|program| program.0.display().to_string()).collect();
+        let names: Vec<_> = self
+            .programs
+            .iter()
+            .map(|program| program.0.display().to_string())
+            .collect();
         Error::failed(format!("{} was not found", names.join(" or ")))
             .hint("name it with --engine, or pass the plan's JSON")
     }
@@ -147,7 +184,9 @@ impl Runner {
     async fn show(&mut self, saved: &Path) -> Result<String> {
         let mut failure = None;
         for program in self.programs.clone() {
-            let Some(shown) = self.run(&program, &["show", "-json", &saved.to_string_lossy()]).await? else { continue };
+            let Some(shown) = self.run(&program, &["show", "-json", &saved.to_string_lossy()]).await? else {
+                continue;
+            };
             if shown.success {
                 self.programs = vec![program];
                 return Ok(shown.stdout);
@@ -172,13 +211,20 @@ impl Runner {
         let folder = self.private_folder()?;
         let saved = folder.path().join("plan");
         let out = format!("-out={}", saved.display());
-        let own = ["plan", "-input=false", "-json"].into_iter();
-        let arguments: Vec<&str> = own.chain(extra.iter().map(String::as_str)).chain([out.as_str()]).collect();
+        let mut arguments = vec!["plan", "-input=false", "-json"];
+        arguments.extend(extra.iter().map(String::as_str));
+        arguments.push(out.as_str());
         for program in self.programs.clone() {
-            let Some(run) = self.run(&program, &arguments).await? else { continue };
+            let Some(run) = self.run(&program, &arguments).await? else {
+                continue;
+            };
             self.programs = vec![program];
             let log = log::parse(&format!("{}\n{}", run.stdout, run.stderr));
-            let json = if saved.exists() { Some(self.show(&saved).await?) } else { None };
+            let json = if saved.exists() {
+                Some(self.show(&saved).await?)
+            } else {
+                None
+            };
             // With -detailed-exitcode a good plan also ends in a non-zero status.
             let failed = !run.success && (!log.errors.is_empty() || json.is_none());
             return Ok(Planned { json, log, failed });

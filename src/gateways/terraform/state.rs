@@ -1,9 +1,10 @@
 //! Reads a state for the IDs and addresses in it.
 
-use std::{fs::File, path::Path};
+use std::fs::File;
+use std::path::Path;
 
 use unmoor_core::base::error::{Error, Result};
-use unmoor_core::model::terraform::state::{Managed, StateDocument};
+use unmoor_core::terraform::state::{Managed, StateDocument};
 
 use crate::gateways::input::{self, MEBIBYTE};
 
@@ -24,9 +25,16 @@ pub fn read(path: &Path) -> Result<Managed> {
         input::read_bytes(file, "the state", SIZE_LIMIT)?
     };
     // The parser's own message can quote a value, and a state holds secrets.
-    let document: StateDocument = serde_json::from_slice(&bytes).map_err(|error| match error.is_eof() {
-        true => refuse(&"it is empty or cut off"),
-        false => refuse(&format!("it is not a state's JSON, from line {}, column {}", error.line(), error.column())),
+    let document: StateDocument = serde_json::from_slice(&bytes).map_err(|error| {
+        if error.is_eof() {
+            refuse(&"it is empty or cut off")
+        } else {
+            refuse(&format!(
+                "it is not a state's JSON, from line {}, column {}",
+                error.line(),
+                error.column()
+            ))
+        }
     })?;
     document.into_managed().map_err(|what| refuse(&format!("it is {what}")))
 }

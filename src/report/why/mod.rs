@@ -7,10 +7,13 @@ use std::collections::BTreeSet;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use serde_json::json;
-use unmoor_core::base::{error::Result, shell::Shell, text};
-use unmoor_core::decisions::why::{Answer, Line, Node, Outlook, Question, Status};
+use unmoor_core::base::error::Result;
+use unmoor_core::base::text;
+use unmoor_core::why::{self, Answer, Node, Outlook, Question};
 
-use super::outcome::{Exit, Outcome};
+use super::commands::Speller;
+use super::outcome::Outcome;
+use crate::gateways::shell::Shell;
 
 const CAUTION: &str = "These delete things, so read them first. What Terraform manages is better left to Terraform.";
 const MOST_ERRORS_SHOWN: usize = 50;
@@ -38,54 +41,77 @@ struct Remark {
 }
 
 impl Branch {
-    fn of(node: &Node, shell: &Shell) -> Self {
-        let address = node.address.as_ref().map(|address| format!(" ({address})")).unwrap_or_default();
-        let remark =
-            |advice: &_| Remark { text: text::one_line(&words::advice(advice, shell)), kind: advice.outlook() };
+    fn of(node: &Node, speller: &Speller) -> Self {
+        let address = node
+            .address
+            .as_ref()
+            .map(|address| format!(" ({address})"))
+            .unwrap_or_default();
+        let remark = |advice: &_| Remark {
+            text: text::one_line(&words::advice(advice, speller)),
+            kind: advice.outlook(),
+        };
         Self {
             label: text::one_line(&(words::about(&node.about) + &address)),
             outlook: node.advice.as_ref().map(remark),
-            children: node.children.iter().map(|child| Self::of(child, shell)).collect(),
+            children: node.children.iter().map(|child| Self::of(child, speller)).collect(),
         }
     }
 
     fn not_checked(&self) -> Vec<&String> {
-        let own = self.outlook.iter().filter(|remark| remark.kind == Outlook::NotChecked).map(|remark| &remark.text);
+        let own = self
+            .outlook
+            .iter()
+            .filter(|remark| remark.kind == Outlook::NotChecked)
+            .map(|remark| &remark.text);
         own.chain(self.children.iter().flat_map(Self::not_checked)).collect()
     }
 }
 
-fn command(Line { command, condition, .. }: &Line) -> String {
-    match condition {
-        Some(condition) if !command.starts_with('#') => {
-            format!("# {}: {command}", text::one_line(&words::condition(condition)))
-        }
-        _ => command.clone(),
-    }
-}
-
 pub fn outcome(answer: &Answer, question: &Question, shell: &Shell, format: Format) -> Result<Outcome> {
-    let trees: Vec<Branch> = answer.trees.iter().map(|tree| Branch::of(tree, shell)).collect();
+    let speller = &Speller::new(shell, &question.keep.iter().cloned().collect())
+        .with_kubernetes_flags(&question.kubernetes_flags);
+    let trees: Vec<Branch> = answer.trees.iter().map(|tree| Branch::of(tree, speller)).collect();
     let not_checked: BTreeSet<&String> = trees.iter().flat_map(Branch::not_checked).collect();
-    let mut commands: Vec<String> = answer.lines.iter().map(command).collect();
-    // The AWS CLI has no flag for a role, and the reader's own account may have the same names.
-    if let Some(role) = shell.role_arn.as_ref().filter(|_| !commands.is_empty()) {
-        let also = if question.has_external_id { ", and add --external-id to unmoor's" } else { "" };
-        commands.insert(0, format!("# run the AWS CLI's commands as {}{also}", text::one_line(role)));
+    let mut commands = Vec::new();
+    for command in &answer.commands {
+        match command {
+            why::Command::Change(ruling) => commands.extend(speller.lines(ruling)),
+            why::Command::Wait(wait, condition) => commands.push(speller.wait(wait, condition.as_ref())),
+        }
     }
-    let exit = match answer.status {
-        Status::Clear => Exit::Done,
-        Status::Blocked => Exit::Blocked,
-        Status::Incomplete => Exit::Failed,
-    };
+    // The AWS CLI has no flag for a role, and the reader's own account may have the same names.
+    if let Some(role) = &shell.role_arn
+        && !commands.is_empty()
+    {
+        let also = if question.has_external_id {
+            ", and add --external-id to unmoor's"
+        } else {
+            ""
+        };
+        commands.insert(
+            0,
+            format!("# run the AWS CLI's commands as {}{also}", text::one_line(role)),
+        );
+    }
+    let exit = answer.status.exit();
     let unexplained = &question.unexplained;
     match format {
         Format::Json => Outcome::json(
             exit,
-            &json!({"status": answer.status, "trees": trees, "commands": commands, "not_checked": not_checked, "unexplained": unexplained}),
+            &json!({
+                "status": answer.status,
+                "trees": trees,
+                "commands": commands,
+                "not_checked": not_checked,
+                "unexplained": unexplained,
+            }),
         ),
         Format::Mermaid => Ok(Outcome::text(exit, &mermaid(&trees, &commands, unexplained))),
-        Format::Text => Ok(Outcome::styled(exit, text(&trees, &commands, &not_checked, unexplained))),
+        Format::Text => Ok(Outcome::styled(
+            exit,
+            text(&trees, &commands, &not_checked, unexplained),
+        )),
     }
 }
 
@@ -99,22 +125,33 @@ fn heading(remark: &Remark) -> (&'static str, Style) {
 }
 
 fn error_list(errors: &[String]) -> String {
-    let lines: Vec<String> = errors.iter().map(|error| format!("  {}\n", text::one_line(error))).collect();
+    let lines: Vec<String> = errors
+        .iter()
+        .map(|error| format!("  {}\n", text::one_line(error)))
+        .collect();
     text::fit(&lines, lines.iter().take(MOST_ERRORS_SHOWN).map(String::len).sum())
 }
 
 fn text(trees: &[Branch], commands: &[String], not_checked: &BTreeSet<&String>, unexplained: &[String]) -> String {
-    let (mut output, bold) = (String::new(), Style::new().bold());
+    let mut output = String::new();
+    let bold = Style::new().bold();
     for tree in trees {
         branch(tree, "", "", &mut output);
         output += "\n";
     }
     if !unexplained.is_empty() {
-        output += &format!("{bold}Errors that were not explained:{bold:#}\n{}\n", error_list(unexplained));
+        output += &format!(
+            "{bold}Errors that were not explained:{bold:#}\n{}\n",
+            error_list(unexplained)
+        );
     }
     if !commands.is_empty() {
         output += &format!("{bold}Commands, in order.{bold:#} {CAUTION}\n");
-        output.extend(commands.iter().map(|command| format!("  {}\n", text::one_line(command))));
+        output.extend(
+            commands
+                .iter()
+                .map(|command| format!("  {}\n", text::one_line(command))),
+        );
     }
     if !not_checked.is_empty() {
         let missing = text::some_of(not_checked, usize::MAX);
@@ -124,7 +161,11 @@ fn text(trees: &[Branch], commands: &[String], not_checked: &BTreeSet<&String>, 
 }
 
 fn branch(node: &Branch, lead: &str, indent: &str, output: &mut String) {
-    let style = if lead.is_empty() { Style::new().bold() } else { Style::new() };
+    let style = if lead.is_empty() {
+        Style::new().bold()
+    } else {
+        Style::new()
+    };
     *output += &format!("{lead}{style}{}{style:#}", node.label);
     if let Some(outlook) = &node.outlook {
         let (heading, style) = heading(outlook);
@@ -132,17 +173,27 @@ fn branch(node: &Branch, lead: &str, indent: &str, output: &mut String) {
     }
     *output += "\n";
     for (index, child) in node.children.iter().enumerate() {
-        let (joint, below) = if index + 1 == node.children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+        let (joint, below) = if index + 1 == node.children.len() {
+            ("└─ ", "   ")
+        } else {
+            ("├─ ", "│  ")
+        };
         branch(child, &format!("{indent}{joint}"), &format!("{indent}{below}"), output);
     }
 }
 
 fn mermaid(trees: &[Branch], commands: &[String], unexplained: &[String]) -> String {
-    let (mut output, mut count) = ("```mermaid\nflowchart LR\n".to_owned(), 0);
-    trees.iter().for_each(|tree| chart(tree, None, &mut count, &mut output));
+    let mut output = "```mermaid\nflowchart LR\n".to_owned();
+    let mut count = 0;
+    for tree in trees {
+        chart(tree, None, &mut count, &mut output);
+    }
     output += "```\n";
     if !unexplained.is_empty() {
-        output += &format!("\nErrors that were not explained:\n\n{}", text::fenced("text", &error_list(unexplained)));
+        output += &format!(
+            "\nErrors that were not explained:\n\n{}",
+            text::fenced("text", &error_list(unexplained))
+        );
     }
     if !commands.is_empty() {
         output += &format!("\n{CAUTION}\n\n{}", text::fenced("sh", &commands.join("\n")));
@@ -154,29 +205,57 @@ fn chart(node: &Branch, parent: Option<usize>, count: &mut usize, output: &mut S
     // Mermaid reads `#35;` as a character, so nothing in a label can act as markup.
     let escape = |text: &str| -> String {
         text.chars()
-            .map(|c| if c.is_alphanumeric() || " -_./:,()".contains(c) { c.into() } else { format!("#{};", c as u32) })
+            .map(|c| {
+                if c.is_alphanumeric() || " -_./:,()".contains(c) {
+                    c.into()
+                } else {
+                    format!("#{};", c as u32)
+                }
+            })
             .collect()
     };
     let own = *count;
     *count += 1;
-    let outlook = node.outlook.as_ref().map(|outlook| format!("<br>{}: {}", heading(outlook).0, escape(&outlook.text)));
+    let outlook = node
+        .outlook
+        .as_ref()
+        .map(|outlook| format!("<br>{}: {}", heading(outlook).0, escape(&outlook.text)));
     *output += &format!("  n{own}[\"{}{}\"]\n", escape(&node.label), outlook.unwrap_or_default());
-    output.extend(parent.map(|parent| format!("  n{parent} --> n{own}\n")));
-    node.children.iter().for_each(|child| chart(child, Some(own), count, output));
+    if let Some(parent) = parent {
+        output.push_str(&format!("  n{parent} --> n{own}\n"));
+    }
+    for child in &node.children {
+        chart(child, Some(own), count, output);
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use unmoor_core::decisions::why::About;
+    use unmoor_core::guard::Keep;
+    use unmoor_core::why::About;
 
     use super::*;
 
     fn tree() -> Branch {
-        let remark = |kind, text: &str| Some(Remark { kind, text: text.into() });
-        let node = |label: &str, outlook, children| Branch { label: label.into(), outlook, children };
-        let hostile = Branch::of(&About::Arn("ALB \"]; <b>\x1b[2J`".into()).node(), &Shell::default());
-        let owner =
-            Branch { children: vec![node("Ingress shop/web", remark(Outlook::Action, "sweep"), vec![])], ..hostile };
+        let remark = |kind, text: &str| {
+            Some(Remark {
+                kind,
+                text: text.into(),
+            })
+        };
+        let node = |label: &str, outlook, children| Branch {
+            label: label.into(),
+            outlook,
+            children,
+        };
+        let hostile = Branch::of(
+            &About::Arn("ALB \"]; <b>\x1b[2J`".into()).node(),
+            &Speller::new(&Shell::default(), &Keep::default()),
+        );
+        let owner = Branch {
+            children: vec![node("Ingress shop/web", remark(Outlook::Action, "sweep"), vec![])],
+            ..hostile
+        };
         let gap = node("NAT", remark(Outlook::NotChecked, "ec2:X"), vec![]);
         node("subnet subnet-1", None, vec![node("2 ENIs", None, vec![owner]), gap])
     }

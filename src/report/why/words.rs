@@ -1,20 +1,14 @@
 //! The nodes of an explanation, and the conditions of its commands, in words.
 
-use unmoor_core::base::{
-    shell::{self, Shell},
-    text,
-};
-use unmoor_core::decisions::{
-    eni::OwnerKind,
-    life::{Doubt, Life},
-    teardown::Protection,
-    why::{About, Advice, Condition, Pace, SubjectKind, Swept, Topic},
-};
-use unmoor_core::model::{
-    balancing::short_name,
-    network::{PartKind, Reference},
-};
+use unmoor_core::base::text;
+use unmoor_core::eni_owner::OwnerKind;
+use unmoor_core::guard::liveness::Liveness;
+use unmoor_core::kinds::load_balancer::short_name;
+use unmoor_core::kinds::security_group::Reference;
+use unmoor_core::kinds::vpc::PartKind;
+use unmoor_core::why::{About, Advice, Pace, SubjectKind, SweepAction, Topic};
 
+use crate::report::commands::Speller;
 use crate::report::{objects, reasons};
 
 pub fn about(about: &About) -> String {
@@ -22,27 +16,42 @@ pub fn about(about: &About) -> String {
         About::Subject(SubjectKind::Provider, id) if id == "unknown" => "the Kubernetes provider".into(),
         About::Subject(kind, id) => format!("{} {id}", kind.label()),
         About::Topic(own) => topic(*own),
-        About::Absent { account, region, confirmed: true } => format!("it is already gone from account {account} in {region}"),
+        About::Absent {
+            account,
+            region,
+            confirmed: true,
+        } => {
+            format!("it is already gone from account {account} in {region}")
+        }
         About::Absent { account, region, .. } => format!(
-            "it is already gone, unless account {account} in {region} is the wrong place to look (--account-id confirms the account)"
+            "it is already gone, unless account {account} in {region} is \
+             the wrong place to look (--account-id confirms the account)"
         ),
 
-        About::Enis(ids) => format!("{}: {}", text::count(ids.len(), "ENI"), text::some_of(ids, 3)),
+        About::Enis(_, ids) => format!("{}: {}", text::count(ids.len(), "ENI"), text::some_of(ids, 3)),
         About::Owner(owner) => owner.to_string(),
         About::Instance(id) => format!("instance {id}"),
         About::Leaked { cluster } => format!("leaked, and cluster {cluster} no longer exists"),
         About::Described { description, detached } => {
-            format!("{}, described as \"{}\"", if *detached { "detached" } else { "in use" }, text::shorten(description, 80))
+            format!(
+                "{}, described as \"{}\"",
+                if *detached { "detached" } else { "in use" },
+                text::shorten(description, 80)
+            )
         }
-        About::Origin(proof, life) => {
-            let state = match life {
-                Some(Life::Alive) => ", which is alive",
-                Some(Life::Deleting) => ", which is being deleted",
-                Some(Life::Gone) => ", which no longer exists",
-                Some(Life::Doubtful(_)) => ", which no longer exists in EKS, if it ever did",
+        About::Origin(proof, liveness) => {
+            let state = match liveness {
+                Some(Liveness::Alive) => ", which is alive",
+                Some(Liveness::Deleting) => ", which is being deleted",
+                Some(Liveness::Gone) => ", which no longer exists",
+                Some(Liveness::Doubtful(_)) => ", which no longer exists in EKS, if it ever did",
                 None => "",
             };
-            format!("{} of cluster {}{state}", reasons::origin(proof), proof.cluster().unwrap_or_default())
+            format!(
+                "{} of cluster {}{state}",
+                reasons::origin(proof),
+                proof.cluster().unwrap_or_default()
+            )
         }
         About::NodeGroupOf { group, cluster } => format!("node group {group} of cluster {cluster}"),
         About::AutoScalingGroup(name) => format!("Auto Scaling group {name}"),
@@ -51,19 +60,38 @@ pub fn about(about: &About) -> String {
         About::VpcLink { id, name } => format!("API Gateway VPC link {id} \"{name}\""),
         About::TargetOf { group, balancers } => reasons::target_group(group, balancers),
         About::LoadBalancer(id) => format!("load balancer {}", short_name(id)),
-        About::Forwarder { is_rule, port, balancer } => {
+        About::Forwarder {
+            is_rule,
+            port,
+            balancer,
+        } => {
             let port = port.map(|port| format!(" :{port}")).unwrap_or_default();
-            format!("{}listener{port} of load balancer {}", if *is_rule { "a rule of " } else { "" }, short_name(balancer))
+            format!(
+                "{}listener{port} of load balancer {}",
+                if *is_rule { "a rule of " } else { "" },
+                short_name(balancer)
+            )
         }
 
         About::IsDetached => "it is detached".into(),
         About::IsDefaultGroup => "it is the VPC's default group".into(),
         About::IsBeingDeleted => "it is being deleted".into(),
         About::NatParts => "its ENI and Elastic IP".into(),
-        About::Rule { reference, holder_name, peer } => {
+        About::Rule {
+            reference,
+            holder_name,
+            peer,
+        } => {
             let direction = if reference.egress { "egress" } else { "ingress" };
-            let place = peer.as_ref().map(|vpc_id| format!(" in peered {vpc_id}")).unwrap_or_default();
-            format!("{direction} rule ({}) of {} \"{holder_name}\"{place}", traffic(reference), reference.holder)
+            let place = peer
+                .as_ref()
+                .map(|vpc_id| format!(" in peered {vpc_id}"))
+                .unwrap_or_default();
+            format!(
+                "{direction} rule ({}) of {} \"{holder_name}\"{place}",
+                traffic(reference),
+                reference.holder
+            )
         }
         About::HiddenRule { peer } => format!("a rule in peered {peer}"),
         About::PublicAddresses(addresses) => format!("public address {}", text::some_of(addresses, 3)),
@@ -84,13 +112,19 @@ pub fn about(about: &About) -> String {
         About::Stack { name, status } => format!("CloudFormation stack {name} ({status})"),
         About::MadeIn(vpc_id) => format!("made by its controllers in {vpc_id}"),
         About::Leftover { kind, id, source } => {
-            let made_for = source.as_ref().map(|source| format!(" for {}", reasons::source(source))).unwrap_or_default();
+            let made_for = source
+                .as_ref()
+                .map(|source| format!(" for {}", reasons::source(source)))
+                .unwrap_or_default();
             format!("{} {}{made_for}", kind.label().replace('-', " "), short_name(id))
         }
         About::Refusal(entry) => reasons::reason(entry),
         About::ApiServer(unusable) => format!("the API server cannot be used: {}", objects::unusable(unusable)),
         About::OidcMissing(accounts) => {
-            format!("its OIDC provider is missing, and service accounts still use IRSA: {}", text::some_of(accounts, 5))
+            format!(
+                "its OIDC provider is missing, and service accounts still use IRSA: {}",
+                text::some_of(accounts, 5)
+            )
         }
         About::OidcUser(cluster) => format!("cluster {cluster} uses it for IRSA"),
         About::Stuck(stuck) => objects::stuck(stuck),
@@ -99,20 +133,36 @@ pub fn about(about: &About) -> String {
         About::Condition(message) => text::shorten(message, 600),
 
         About::Arn(arn) => arn.clone(),
-        About::Record { record, by_external_dns } => {
-            let set = record.set_identifier.as_ref().map(|set| format!(" ({set})")).unwrap_or_default();
-            let hosts = if record.hosts.is_empty() { String::new() } else { format!(" to {}", text::some_of(&record.hosts, 2)) };
+        About::Record {
+            record,
+            by_external_dns,
+        } => {
+            let set = record
+                .set_identifier
+                .as_ref()
+                .map(|set| format!(" ({set})"))
+                .unwrap_or_default();
+            let hosts = if record.hosts.is_empty() {
+                String::new()
+            } else {
+                format!(" to {}", text::some_of(&record.hosts, 2))
+            };
             let maker = if *by_external_dns { ", made by external-dns" } else { "" };
             format!("{} record {}{set}{hosts}{maker}", record.record_type, record.name)
         }
         About::InstanceProfile(name) => format!("instance profile {name}"),
         About::LogGroupExists { looks_recreated: true } => {
-            "it exists, with no retention: EKS or an agent delivered late logs after Terraform had deleted it, and so made it again".into()
+            "it exists, with no retention: EKS or an agent delivered late \
+             logs after Terraform had deleted it, and so made it again"
+                .into()
         }
         About::LogGroupExists { looks_recreated: false } => {
-            "it exists, and has a retention, so it was probably kept on purpose; EKS also makes it again to deliver late logs".into()
+            "it exists, and has a retention, so it was probably kept on purpose; \
+             EKS also makes it again to deliver late logs"
+                .into()
         }
-        About::NoClusterAddress => "it has no address for the cluster, and so dials localhost: the cluster that its settings come \
+        About::NoClusterAddress => "it has no address for the cluster, \
+            and so dials localhost: the cluster that its settings come \
             from is gone, is being replaced, or was not read in this run"
             .into(),
     }
@@ -177,21 +227,22 @@ fn topic(topic: Topic) -> String {
     words.into()
 }
 
-pub fn advice(advice: &Advice, shell: &Shell) -> String {
+pub fn advice(advice: &Advice, speller: &Speller) -> String {
     let fixed = match advice {
         Advice::OwnerDeleted(kind) => return format!("it is already deleted, and {}", afterwards(*kind)),
         Advice::OwnerLetGo(kind) => return format!("it has let go, and {}", afterwards(*kind)),
         Advice::OwnerBeingDeleted(kind) => return format!("it is being deleted, and {}", afterwards(*kind)),
         Advice::DeleteOwner(kind) => return format!("delete it; {}", afterwards(*kind)),
         Advice::OtherAccount(account) => return format!("it is in account {account}, and must be removed there"),
-        Advice::Cure(entry) => return reasons::cure(entry, shell).unwrap_or_default(),
+        Advice::Cure(entry) => return reasons::cure(entry, speller).unwrap_or_default(),
         Advice::ControllersLackAws { cluster } => {
             return format!("its controllers cannot call AWS; see `unmoor why {cluster}`");
         }
         Advice::NotChecked(gap) => return reasons::gap(gap),
         Advice::DeleteObject { cluster } => {
             return format!(
-                "delete the object in Kubernetes, and its controller removes this within minutes; if not, see `unmoor why {cluster}`"
+                "delete the object in Kubernetes, and its controller removes \
+                 this within minutes; if not, see `unmoor why {cluster}`"
             );
         }
         Advice::Unstick { controller_may_work } => {
@@ -209,7 +260,8 @@ pub fn advice(advice: &Advice, shell: &Shell) -> String {
         Advice::BeingDeleted(Pace::NodeGroup) => "it is being deleted, which takes 5 to 20 minutes",
         Advice::BeingDeleted(Pace::Stack) => "it is being deleted, which can take 20 minutes",
         Advice::FunctionDeleted => {
-            "it is already deleted, and its ENIs go within 20 to 35 minutes, unless another function with the same subnet and groups shares them"
+            "it is already deleted, and its ENIs go within 20 to 35 minutes, \
+             unless another function with the same subnet and groups shares them"
         }
         Advice::ClusterGoing => "the cluster is deleted or being deleted, and its ENIs go within minutes",
         Advice::ShuttingDown => "it is shutting down, which takes a few minutes",
@@ -218,10 +270,12 @@ pub fn advice(advice: &Advice, shell: &Shell) -> String {
         Advice::Delete => "delete it",
         Advice::DeleteLeftEni => "it has let go, and left its ENIs behind; delete them",
         Advice::ClusterFirst => "the cluster must go first; `unmoor why` with its name shows what holds it",
-        Advice::Swept(Swept::Deleted) => "`unmoor sweep` deletes it",
-        Advice::Swept(Swept::Terminated) => "`unmoor sweep` terminates it",
-        Advice::Swept(Swept::Removed) | Advice::LeftoverOf { cluster_lives: false } => "`unmoor sweep` removes it",
-        Advice::Swept(Swept::WithBalancer) => "`unmoor sweep` deletes the load balancer",
+        Advice::Swept(SweepAction::Deleted) => "`unmoor sweep` deletes it",
+        Advice::Swept(SweepAction::Terminated) => "`unmoor sweep` terminates it",
+        Advice::Swept(SweepAction::Removed) | Advice::LeftoverOf { cluster_lives: false } => {
+            "`unmoor sweep` removes it"
+        }
+        Advice::Swept(SweepAction::WithBalancer) => "`unmoor sweep` deletes the load balancer",
         Advice::LeftoverOf { cluster_lives: true } => "it would outlive the cluster; `unmoor pre-destroy` removes it",
         Advice::FindMaker => afterwards(OwnerKind::Unknown),
         Advice::DeleteUnlessAttaching => "delete it, unless a live node is about to attach it",
@@ -249,7 +303,8 @@ pub fn advice(advice: &Advice, shell: &Shell) -> String {
         Advice::DeleteStack => "it is tagged for the cluster, and Terraform may not know what it holds; delete it",
         Advice::RecreateProvider => "their controllers cannot call AWS, so finalizers stay; create the provider again",
         Advice::FreeNamespace => {
-            "bring back the operators whose finalizers remain, or take those finalizers off once what they guard is gone"
+            "bring back the operators whose finalizers remain, \
+             or take those finalizers off once what they guard is gone"
         }
         Advice::MendState => "the state still lists it; remove it there, or refresh",
         Advice::StopUsingCertificate => "give it another certificate, or delete it",
@@ -257,7 +312,8 @@ pub fn advice(advice: &Advice, shell: &Shell) -> String {
         Advice::RemoveRole => "take the role out of it",
         Advice::ImportOrDelete => "import it, or delete it, and apply again",
         Advice::ForgetOrConfigure => {
-            "if the cluster is gone or going, forget what was in it; if not, give the provider an address that is known before the plan"
+            "if the cluster is gone or going, forget what was in it; if not, \
+             give the provider an address that is known before the plan"
         }
 
         Advice::NothingBlocks { has_state: false } => "nothing blocks its deletion now",
@@ -293,40 +349,4 @@ fn afterwards(kind: OwnerKind) -> &'static str {
         Unknown => "find out what made it before you delete it",
         _ => "its ENIs go within minutes",
     }
-}
-
-pub fn condition(condition: &Condition) -> String {
-    let fixed = match condition {
-        Condition::AllIsDoomed(id) => return format!("only if all of {id} is to be deleted"),
-        Condition::ClusterLives(name) => return format!("only if cluster {name}, which may be alive, is to lose it"),
-        Condition::HasOtherGroups(owner) => {
-            return format!("take the group off {owner}, which has others; or, to delete it too");
-        }
-        Condition::InCluster(name) => return format!("in cluster {}", shell::join([name])),
-        Condition::Doubt(doubt @ Doubt::AliasOf(_)) => return format!("{}; if it is not", reasons::doubt(doubt)),
-        Condition::Protected(Protection::Rivals(names)) => {
-            return format!("only if cluster {} no longer needs it", text::some_of(names, 3));
-        }
-        Condition::Doubt(Doubt::NodesRun) => "instances still run with that name; if they are no cluster outside EKS",
-        Condition::Protected(Protection::KeepTag) => "it is tagged unmoor/keep; only if that no longer holds",
-        Condition::Protected(Protection::Shared) => "it is tagged shared; only if nothing else needs it",
-        Condition::NameIsNoProof => "a cluster outside EKS can have the same name; if it is this cluster's",
-        Condition::NotTerraforms => "if Terraform does not manage it (--state shows that)",
-        Condition::NotInConfiguration => {
-            "Terraform manages it, so apply enable_deletion_protection = false; or, for this destroy"
-        }
-        Condition::AfterTheComments => "once what is commented out above is gone",
-        Condition::AfterCures => "after the cures above",
-        Condition::AfterClusterCommands => "after the commands that `unmoor why CLUSTER` gives",
-        Condition::DataNotNeeded => "if its data is not needed",
-        Condition::NothingNeedsIt => "once nothing needs it",
-        Condition::HasConnections => "if it has connections",
-        Condition::SweepRefusesUntil => "the sweep deletes this load balancer too, and refuses until",
-        Condition::ServesOtherGroups => "it serves other target groups too, so edit it; or, to delete it",
-        Condition::RightPlace => "or, if this is the right account and region",
-        Condition::ClusterGoesToo => "only if the whole cluster is gone or going",
-        Condition::Instead => "or, if its logs are not needed",
-        Condition::Unchecked => "whose it is could not be checked; if nothing needs it",
-    };
-    fixed.into()
 }

@@ -20,11 +20,19 @@ pub fn parse_age(text: &str) -> Result<Duration, String> {
 
 fn in_units(text: &str, known: &[&str]) -> Option<Duration> {
     let text = text.trim();
-    let mut units = text.split(|c: char| c.is_ascii_digit() || c == '.' || c == ' ').filter(|unit| !unit.is_empty());
+    let mut units = text
+        .split(|c: char| c.is_ascii_digit() || c == '.' || c == ' ')
+        .filter(|unit| !unit.is_empty());
     // humantime also knows `M`, and would read a mistyped 20M as twenty months.
-    let has_known_units = units.clone().all(|unit| known.contains(&unit));
-    let spelled = if units.next().is_none() { format!("{text}s") } else { text.to_owned() };
-    humantime::parse_duration(&spelled).ok().filter(|_| has_known_units)
+    if units.clone().any(|unit| !known.contains(&unit)) {
+        return None;
+    }
+    let spelled = if units.next().is_none() {
+        format!("{text}s")
+    } else {
+        text.to_owned()
+    };
+    humantime::parse_duration(&spelled).ok()
 }
 
 pub fn show(duration: Duration) -> String {
@@ -42,7 +50,13 @@ mod tests {
 
     #[test]
     fn reads_terraform_durations_and_bare_seconds() {
-        for (text, millis) in [("90s", 90_000), (" 1h30m ", 5_400_000), ("45", 45_000), ("1.5s", 1500), ("0", 0)] {
+        for (text, millis) in [
+            ("90s", 90_000),
+            (" 1h30m ", 5_400_000),
+            ("45", 45_000),
+            ("1.5s", 1500),
+            ("0", 0),
+        ] {
             assert_eq!(parse(text), Ok(Duration::from_millis(millis)), "{text}");
         }
         assert_eq!(show(Duration::from_millis(5_400_300)), "1h30m");
@@ -50,7 +64,17 @@ mod tests {
 
     #[test]
     fn refuses_other_units_and_absurd_values() {
-        for text in ["", "20M", "2d", "-5s", "1h30", "soon", "1e3", "999h", "99999999999999999999"] {
+        for text in [
+            "",
+            "20M",
+            "2d",
+            "-5s",
+            "1h30",
+            "soon",
+            "1e3",
+            "999h",
+            "99999999999999999999",
+        ] {
             assert!(parse(text).is_err(), "{text}");
         }
     }

@@ -38,7 +38,11 @@ pub struct Error {
 
 impl Error {
     pub fn new(fault: Fault, message: impl Into<String>) -> Self {
-        Self { fault, message: message.into(), hint: None }
+        Self {
+            fault,
+            message: message.into(),
+            hint: None,
+        }
     }
 
     pub fn bad_input(message: impl Into<String>) -> Self {

@@ -13,7 +13,9 @@ pub fn ec2_id(prefix: &str, text: &str) -> Parsed {
     let digits = id.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('-'));
     match digits {
         Some(digits) if matches!(digits.len(), 8 | 17) && digits.chars().all(|c| c.is_ascii_hexdigit()) => Ok(id),
-        _ => Err(format!("expected {prefix}- and 8 or 17 hex digits, like {prefix}-0123456789abcdef0")),
+        _ => Err(format!(
+            "expected {prefix}- and 8 or 17 hex digits, like {prefix}-0123456789abcdef0"
+        )),
     }
 }
 
@@ -32,34 +34,44 @@ pub fn security_group(text: &str) -> Parsed {
 pub fn account(text: &str) -> Parsed {
     let id = text.trim().replace('-', "");
     let valid = id.len() == 12 && id.chars().all(|c| c.is_ascii_digit());
-    valid.then_some(id).ok_or_else(|| "an account ID is 12 digits; quote it to keep leading zeros".into())
+    valid
+        .then_some(id)
+        .ok_or_else(|| "an account ID is 12 digits; quote it to keep leading zeros".into())
 }
 
 pub fn region(text: &str) -> Parsed {
     let region = text.trim().to_ascii_lowercase();
     let valid = made_of(&region, "-") && region.contains('-') && region.ends_with(|c: char| c.is_ascii_digit());
-    valid.then_some(region).ok_or_else(|| "expected a region like eu-west-1".into())
+    valid
+        .then_some(region)
+        .ok_or_else(|| "expected a region like eu-west-1".into())
 }
 
 /// A zone name or zone ID, kept as it was spelled.
 pub fn zone(text: &str) -> Parsed {
     let zone = text.trim();
     let valid = made_of(zone, "-") && zone.contains('-') && zone.contains(|c: char| c.is_ascii_digit());
-    valid.then(|| zone.into()).ok_or_else(|| "expected a zone name like eu-west-1a or a zone ID like euw1-az1".into())
+    valid
+        .then(|| zone.into())
+        .ok_or_else(|| "expected a zone name like eu-west-1a or a zone ID like euw1-az1".into())
 }
 
 /// The name of a cluster, node group, Fargate profile or load balancer.
 pub fn name(text: &str) -> Parsed {
     let name = text.trim();
     let valid = made_of(name, "-_") && name.len() <= 100;
-    valid.then(|| name.into()).ok_or_else(|| "expected a name of up to 100 letters, digits, - and _".into())
+    valid
+        .then(|| name.into())
+        .ok_or_else(|| "expected a name of up to 100 letters, digits, - and _".into())
 }
 
 /// Any ID, name or ARN. `://` is out because the AWS CLI reads `file://` arguments from disk.
 pub fn identifier(text: &str) -> Parsed {
     let id = text.trim();
     let valid = made_of(id, "-_.:/+=@") && !id.contains("://");
-    valid.then(|| id.into()).ok_or_else(|| "expected an ID, a name or an ARN".into())
+    valid
+        .then(|| id.into())
+        .ok_or_else(|| "expected an ID, a name or an ARN".into())
 }
 
 /// What `--keep` takes: also a wildcard's DNS name, and a log group's path.
@@ -81,9 +93,13 @@ pub struct Arn<'a> {
 impl<'a> Arn<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         match text.splitn(6, ':').collect::<Vec<_>>()[..] {
-            ["arn", partition, service, region, account, resource] => {
-                Some(Self { partition, service, region, account, resource })
-            }
+            ["arn", partition, service, region, account, resource] => Some(Self {
+                partition,
+                service,
+                region,
+                account,
+                resource,
+            }),
             _ => None,
         }
     }
@@ -107,7 +123,9 @@ fn elb_arn(text: &str, shape: &str, fits: fn(&[&str]) -> bool) -> Parsed {
 }
 
 pub fn target_group_arn(text: &str) -> Parsed {
-    elb_arn(text, "targetgroup/NAME/ID", |parts| matches!(parts, ["targetgroup", _, _]))
+    elb_arn(text, "targetgroup/NAME/ID", |parts| {
+        matches!(parts, ["targetgroup", _, _])
+    })
 }
 
 pub fn load_balancer_arn(text: &str) -> Parsed {
@@ -121,7 +139,9 @@ pub fn role_arn(text: &str) -> Parsed {
     let valid = Arn::parse(text)
         .is_some_and(|arn| arn.service == "iam" && account(arn.account).is_ok() && arn.resource.starts_with("role/"))
         && text.chars().all(|c| c.is_ascii_graphic());
-    valid.then(|| text.into()).ok_or_else(|| "expected arn:aws:iam::ACCOUNT:role/NAME".into())
+    valid
+        .then(|| text.into())
+        .ok_or_else(|| "expected arn:aws:iam::ACCOUNT:role/NAME".into())
 }
 
 pub fn partition_of(region: &str) -> &'static str {

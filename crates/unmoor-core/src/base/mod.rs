@@ -1,7 +1,10 @@
-//! IDs, durations, errors, and text that is safe to print or run.
+//! What every other module may use.
 
+pub mod action;
 pub mod duration;
 pub mod error;
+pub mod exit;
+pub mod fact;
 pub mod ids;
-pub mod shell;
+pub mod tags;
 pub mod text;

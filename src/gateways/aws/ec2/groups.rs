@@ -1,78 +1,61 @@
 //! Security groups, and the rules by which they refer to each other.
 
 use aws_sdk_ec2::types;
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::{Result, found};
+use unmoor_core::kinds::security_group::{NlbRule, Reference, SecurityGroup};
 
 use super::{Filter, PAGE_SIZE, describe, tags};
 use crate::gateways::aws::{Aws, owned};
-use unmoor_core::base::error::{Result, found};
-use unmoor_core::model::{
-    action::Action,
-    network::{NlbRule, Reference, SecurityGroup},
-};
 
 impl Aws {
     pub async fn security_groups(&self, filter: Filter) -> Result<Vec<SecurityGroup>> {
         let request = || self.ec2().describe_security_groups().max_results(PAGE_SIZE);
-        describe!(self, DescribeSecurityGroups, filter, request(), security_groups, security_group)
+        describe!(
+            self,
+            Action::DescribeSecurityGroups,
+            filter,
+            request(),
+            security_groups,
+            security_group
+        )
     }
 
     /// Peered or transit VPCs whose rules refer to the group.
     pub async fn vpcs_referring_to(&self, group_id: &str) -> Result<Vec<String>> {
-        let send = || self.ec2().describe_security_group_references().group_id(group_id).send();
+        let send = || {
+            self.ec2()
+                .describe_security_group_references()
+                .group_id(group_id)
+                .send()
+        };
         let answer = found(self.call(Action::DescribeSecurityGroupReferences, send).await)?;
-        let references = answer.and_then(|answer| answer.security_group_reference_set).unwrap_or_default();
-        Ok(references.into_iter().filter_map(|reference| reference.referencing_vpc_id).collect())
-    }
-
-    pub async fn delete_security_group(&self, id: &str) -> Result<()> {
-        let send = || self.ec2().delete_security_group().group_id(id).send();
-        found(self.call(Action::DeleteSecurityGroup, send).await).map(drop)
-    }
-
-    /// Removes one group from one rule. The rule's CIDRs and other groups stay.
-    pub async fn revoke(&self, reference: &Reference) -> Result<()> {
-        let permission = types::IpPermission::builder()
-            .ip_protocol(&reference.protocol)
-            .set_from_port(reference.from_port)
-            .set_to_port(reference.to_port)
-            .user_id_group_pairs(types::UserIdGroupPair::builder().group_id(&reference.target).build())
-            .build();
-        let (ec2, holder) = (self.ec2(), &reference.holder);
-        let revoked = if reference.egress {
-            let send = || ec2.revoke_security_group_egress().group_id(holder).ip_permissions(permission.clone()).send();
-            self.call(Action::RevokeSecurityGroupEgress, send).await.map(drop)
-        } else {
-            let send =
-                || ec2.revoke_security_group_ingress().group_id(holder).ip_permissions(permission.clone()).send();
-            self.call(Action::RevokeSecurityGroupIngress, send).await.map(drop)
-        };
-        found(revoked).map(drop)
-    }
-
-    /// Removes one address range from one rule.
-    pub async fn revoke_range(&self, rule: &NlbRule) -> Result<()> {
-        let permission = types::IpPermission::builder()
-            .ip_protocol(&rule.protocol)
-            .set_from_port(rule.from_port)
-            .set_to_port(rule.to_port);
-        let permission = match rule.cidr.contains(':') {
-            true => permission.ipv6_ranges(types::Ipv6Range::builder().cidr_ipv6(&rule.cidr).build()),
-            false => permission.ip_ranges(types::IpRange::builder().cidr_ip(&rule.cidr).build()),
-        };
-        let request =
-            self.ec2().revoke_security_group_ingress().group_id(&rule.group_id).ip_permissions(permission.build());
-        found(self.call(Action::RevokeSecurityGroupIngress, || request.clone().send()).await).map(drop)
+        let references = answer
+            .and_then(|answer| answer.security_group_reference_set)
+            .unwrap_or_default();
+        Ok(references
+            .into_iter()
+            .filter_map(|reference| reference.referencing_vpc_id)
+            .collect())
     }
 }
 
 fn nlb_rules(group: &types::SecurityGroup) -> Vec<NlbRule> {
     let mut rules = Vec::new();
     for rule in group.ip_permissions() {
-        let v4 = rule.ip_ranges().iter().map(|range| (range.cidr_ip(), range.description()));
-        let v6 = rule.ipv6_ranges().iter().map(|range| (range.cidr_ipv6(), range.description()));
+        let v4 = rule
+            .ip_ranges()
+            .iter()
+            .map(|range| (range.cidr_ip(), range.description()));
+        let v6 = rule
+            .ipv6_ranges()
+            .iter()
+            .map(|range| (range.cidr_ipv6(), range.description()));
         for (cidr, description) in v4.chain(v6) {
             let purpose = description.and_then(|text| text.strip_prefix("kubernetes.io/rule/nlb/")?.split_once('='));
-            let Some(("client" | "health", balancer_name)) = purpose else { continue };
+            let Some(("client" | "health", balancer_name)) = purpose else {
+                continue;
+            };
             rules.push(NlbRule {
                 group_id: owned(group.group_id()),
                 balancer_name: balancer_name.into(),

@@ -4,28 +4,49 @@ use std::net::IpAddr;
 
 use aws_sdk_ec2::types;
 use ipnet::IpNet;
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::Result;
+use unmoor_core::kinds::eni::{Eni, PublicAddress};
+use unmoor_core::kinds::instance::{Instance, InstanceState};
 
 use super::{Filter, PAGE_SIZE, describe, tags};
 use crate::gateways::aws::{Aws, created, owned};
-use unmoor_core::base::error::{Result, found};
-use unmoor_core::model::{
-    action::Action,
-    network::{Eni, Instance, InstanceState, PublicAddress},
-};
 
 // Newer accounts hide the ENIs and instances of managed workloads unless a listing asks for them.
 impl Aws {
     pub async fn enis(&self, filter: Filter) -> Result<Vec<Eni>> {
-        let request =
-            || self.ec2().describe_network_interfaces().include_managed_resources(true).max_results(PAGE_SIZE);
-        describe!(self, DescribeNetworkInterfaces, filter, request(), network_interfaces, eni)
+        let request = || {
+            self.ec2()
+                .describe_network_interfaces()
+                .include_managed_resources(true)
+                .max_results(PAGE_SIZE)
+        };
+        describe!(
+            self,
+            Action::DescribeNetworkInterfaces,
+            filter,
+            request(),
+            network_interfaces,
+            eni
+        )
     }
 
     pub async fn instances(&self, filter: Filter) -> Result<Vec<Instance>> {
-        let request = || self.ec2().describe_instances().include_managed_resources(true).max_results(PAGE_SIZE);
+        let request = || {
+            self.ec2()
+                .describe_instances()
+                .include_managed_resources(true)
+                .max_results(PAGE_SIZE)
+        };
         let convert = |reservation: &types::Reservation| reservation.instances().iter().map(instance).collect();
-        let reservations: Result<Vec<Vec<Instance>>> =
-            describe!(self, DescribeInstances, filter, request(), reservations, convert);
+        let reservations: Result<Vec<Vec<Instance>>> = describe!(
+            self,
+            Action::DescribeInstances,
+            filter,
+            request(),
+            reservations,
+            convert
+        );
         Ok(reservations?.into_iter().flatten().collect())
     }
 
@@ -33,19 +54,15 @@ impl Aws {
     pub async fn address_user(&self, allocation_id: &str) -> Result<Option<Option<String>>> {
         let filters = Filter::new("allocation-id", [allocation_id]).batches().pop().flatten();
         let send = || self.ec2().describe_addresses().set_filters(filters.clone()).send();
-        let addresses = self.call(Action::DescribeAddresses, send).await?.addresses.unwrap_or_default();
-        Ok(addresses.into_iter().next().map(|address| address.network_interface_id.filter(|id| !id.is_empty())))
-    }
-
-    /// Never detaches: AWS refuses an attached ENI, and that refusal is the last safeguard.
-    pub async fn delete_eni(&self, id: &str) -> Result<()> {
-        let send = || self.ec2().delete_network_interface().network_interface_id(id).send();
-        found(self.call(Action::DeleteNetworkInterface, send).await).map(drop)
-    }
-
-    pub async fn terminate_instance(&self, id: &str) -> Result<()> {
-        let send = || self.ec2().terminate_instances().instance_ids(id).send();
-        found(self.call(Action::TerminateInstances, send).await).map(drop)
+        let addresses = self
+            .call(Action::DescribeAddresses, send)
+            .await?
+            .addresses
+            .unwrap_or_default();
+        Ok(addresses
+            .into_iter()
+            .next()
+            .map(|address| address.network_interface_id.filter(|id| !id.is_empty())))
     }
 }
 
@@ -54,12 +71,21 @@ fn is_managed(operator: Option<&types::OperatorResponse>) -> bool {
 }
 
 fn eni(eni: &types::NetworkInterface) -> Eni {
-    let attachment =
-        eni.attachment().filter(|attachment| attachment.status() != Some(&types::AttachmentStatus::Detached));
-    let instance_id = attachment.and_then(|attachment| attachment.instance_id.clone()).filter(|id| !id.is_empty());
-    let private = eni.private_ip_addresses().iter().map(|address| address.private_ip_address());
+    let attachment = eni
+        .attachment()
+        .filter(|attachment| attachment.status() != Some(&types::AttachmentStatus::Detached));
+    let instance_id = attachment
+        .and_then(|attachment| attachment.instance_id.clone())
+        .filter(|id| !id.is_empty());
+    let private = eni
+        .private_ip_addresses()
+        .iter()
+        .map(|address| address.private_ip_address());
     let v6 = eni.ipv6_addresses().iter().map(|address| address.ipv6_address());
-    let addresses = private.chain(v6).chain([eni.private_ip_address()]).filter_map(|ip| ip?.parse::<IpAddr>().ok());
+    let addresses = private
+        .chain(v6)
+        .chain([eni.private_ip_address()])
+        .filter_map(|ip| ip?.parse::<IpAddr>().ok());
     let prefixes = (eni.ipv4_prefixes().iter().map(|prefix| prefix.ipv4_prefix()))
         .chain(eni.ipv6_prefixes().iter().map(|prefix| prefix.ipv6_prefix()))
         .filter_map(|prefix| prefix?.parse().ok());
@@ -67,8 +93,17 @@ fn eni(eni: &types::NetworkInterface) -> Eni {
         (eni.private_ip_addresses().iter().map(|address| address.association()))
             .chain([eni.association()])
             .filter_map(|link| {
-                let types::NetworkInterfaceAssociation { public_ip, association_id, allocation_id, .. } = link?.clone();
-                Some(PublicAddress { ip: public_ip?, association_id, allocation_id })
+                let types::NetworkInterfaceAssociation {
+                    public_ip,
+                    association_id,
+                    allocation_id,
+                    ..
+                } = link?.clone();
+                Some(PublicAddress {
+                    ip: public_ip?,
+                    association_id,
+                    allocation_id,
+                })
             })
             .collect();
     public_addresses.sort_by(|a, b| a.ip.cmp(&b.ip));
@@ -100,7 +135,11 @@ fn instance(instance: &types::Instance) -> Instance {
         id: owned(instance.instance_id()),
         vpc_id: owned(instance.vpc_id()),
         zone: owned(instance.placement().and_then(|placement| placement.availability_zone())),
-        state: match instance.state().and_then(|state| state.name()).map(|name| name.as_str()) {
+        state: match instance
+            .state()
+            .and_then(|state| state.name())
+            .map(|name| name.as_str())
+        {
             Some("terminated") => InstanceState::Terminated,
             Some("shutting-down") => InstanceState::ShuttingDown,
             Some("stopping" | "stopped") => InstanceState::Stopped,

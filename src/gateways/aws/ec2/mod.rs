@@ -2,18 +2,17 @@
 
 mod groups;
 mod interfaces;
-mod launch_templates;
+
 mod networks;
 mod parts;
-mod volumes;
 
 use aws_sdk_ec2::{Client, types};
+use unmoor_core::base::tags::Tags;
 
 use super::Aws;
-use unmoor_core::model::Tags;
 
-const PAGE_SIZE: i32 = 1000;
-const MOST_FILTER_VALUES: usize = 200;
+pub const PAGE_SIZE: i32 = 1000;
+pub const MOST_FILTER_VALUES: usize = 200;
 
 /// Matches resources whose attribute equals any of the values. No values match nothing.
 pub struct Filter {
@@ -24,11 +23,20 @@ pub struct Filter {
 
 impl Filter {
     pub fn new<S: AsRef<str>>(name: &str, values: impl IntoIterator<Item = S>) -> Self {
-        let literal = |value: S| value.as_ref().replace('\\', r"\\").replace('*', r"\*").replace('?', r"\?");
+        let literal = |value: S| {
+            value
+                .as_ref()
+                .replace('\\', r"\\")
+                .replace('*', r"\*")
+                .replace('?', r"\?")
+        };
         let mut values: Vec<String> = values.into_iter().map(literal).collect();
         values.sort();
         values.dedup();
-        Self { name: Some(name.to_owned()), values }
+        Self {
+            name: Some(name.to_owned()),
+            values,
+        }
     }
 
     pub fn vpc(vpc_id: &str) -> Self {
@@ -36,42 +44,56 @@ impl Filter {
     }
 
     pub fn everything() -> Self {
-        Self { name: None, values: Vec::new() }
+        Self {
+            name: None,
+            values: Vec::new(),
+        }
     }
 
     /// The filters of each call that is needed.
-    fn batches(&self) -> Vec<Option<Vec<types::Filter>>> {
+    pub fn batches(&self) -> Vec<Option<Vec<types::Filter>>> {
         let Some(name) = &self.name else { return vec![None] };
-        let batch =
-            |values: &[String]| Some(vec![types::Filter::builder().name(name).set_values(Some(values.into())).build()]);
+        let batch = |values: &[String]| {
+            Some(vec![
+                types::Filter::builder()
+                    .name(name)
+                    .set_values(Some(values.into()))
+                    .build(),
+            ])
+        };
         self.values.chunks(MOST_FILTER_VALUES).map(batch).collect()
     }
 }
 
 /// Every page of a Describe call for every batch of a filter, each item passed through `$convert`.
 macro_rules! describe {
-    ($aws:expr, $action:ident, $filter:expr, $request:expr, $items:ident, $convert:expr) => {{
+    ($aws:expr, $action:expr, $filter:expr, $request:expr, $items:ident, $convert:expr) => {{
         let mut records = Vec::new();
         for batch in $filter.batches() {
             let send = |token| $request.set_filters(batch.clone()).set_next_token(token).send();
-            let pages = $aws.pages(unmoor_core::model::action::Action::$action, send, |page| {
-                (page.$items().iter().map($convert).collect(), page.next_token().map(str::to_owned))
+            let pages = $aws.pages($action, send, |page| {
+                (
+                    page.$items().iter().map($convert).collect(),
+                    page.next_token().map(str::to_owned),
+                )
             });
             records.extend(pages.await?);
         }
         Ok(records)
     }};
 }
-use describe;
+pub(crate) use describe;
 
 impl Aws {
-    fn ec2(&self) -> &Client {
+    pub fn ec2(&self) -> &Client {
         self.ec2.get_or_init(|| Client::new(&self.config))
     }
 }
 
-fn tags(tags: &[types::Tag]) -> Tags {
-    tags.iter().map(|tag| (tag.key().unwrap_or_default(), tag.value().unwrap_or_default())).collect()
+pub fn tags(tags: &[types::Tag]) -> Tags {
+    tags.iter()
+        .map(|tag| (tag.key().unwrap_or_default(), tag.value().unwrap_or_default()))
+        .collect()
 }
 
 #[cfg(test)]
@@ -83,7 +105,11 @@ mod tests {
         assert_eq!(Filter::new("description", [r"a*b?\"]).values, [r"a\*b\?\\"]);
         let many = Filter::new("subnet-id", (0..401).map(|number| number.to_string()));
         assert_eq!(
-            many.batches().iter().flatten().map(|batch| batch[0].values().len()).collect::<Vec<_>>(),
+            many.batches()
+                .iter()
+                .flatten()
+                .map(|batch| batch[0].values().len())
+                .collect::<Vec<_>>(),
             [200, 200, 1]
         );
         assert_eq!(Filter::new("subnet-id", [""; 0]).batches().len(), 0);

@@ -2,14 +2,13 @@
 
 use aws_sdk_ec2::types;
 use ipnet::IpNet;
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::Result;
+use unmoor_core::kinds::load_balancer::EndpointService;
+use unmoor_core::kinds::vpc::{Endpoint, InstanceConnectEndpoint, RouteTable, Subnet, Vpc};
 
 use super::{Filter, PAGE_SIZE, describe, tags};
 use crate::gateways::aws::{Aws, owned};
-use unmoor_core::base::error::Result;
-use unmoor_core::model::{
-    action::Action,
-    network::{Endpoint, EndpointService, InstanceConnectEndpoint, RouteTable, Subnet, Vpc},
-};
 
 /// DescribeRouteTables and DescribeInstanceConnectEndpoints allow less than other listings.
 const ROUTE_TABLE_PAGE_SIZE: i32 = 100;
@@ -18,12 +17,27 @@ const INSTANCE_CONNECT_PAGE_SIZE: i32 = 50;
 impl Aws {
     pub async fn vpc(&self, id: &str) -> Result<Option<Vpc>> {
         let convert = |vpc: &types::Vpc| {
-            let v4 = vpc.cidr_block_association_set().iter().map(|block| block.cidr_block()).chain([vpc.cidr_block()]);
-            let v6 = vpc.ipv6_cidr_block_association_set().iter().map(|block| block.ipv6_cidr_block());
-            Vpc { cidrs: v4.chain(v6).filter_map(|cidr| cidr?.parse().ok()).collect() }
+            let v4 = vpc
+                .cidr_block_association_set()
+                .iter()
+                .map(|block| block.cidr_block())
+                .chain([vpc.cidr_block()]);
+            let v6 = vpc
+                .ipv6_cidr_block_association_set()
+                .iter()
+                .map(|block| block.ipv6_cidr_block());
+            Vpc {
+                cidrs: v4.chain(v6).filter_map(|cidr| cidr?.parse().ok()).collect(),
+            }
         };
-        let vpcs: Result<Vec<Vpc>> =
-            describe!(self, DescribeVpcs, Filter::vpc(id), self.ec2().describe_vpcs(), vpcs, convert);
+        let vpcs: Result<Vec<Vpc>> = describe!(
+            self,
+            Action::DescribeVpcs,
+            Filter::vpc(id),
+            self.ec2().describe_vpcs(),
+            vpcs,
+            convert
+        );
         Ok(vpcs?.pop())
     }
 
@@ -33,38 +47,76 @@ impl Aws {
             let v4 = vpc
                 .cidr_block_association_set()
                 .iter()
-                .map(|one| (one.association_id(), one.cidr_block(), one.cidr_block_state()));
+                .map(|block| (block.association_id(), block.cidr_block(), block.cidr_block_state()));
             let v6 = vpc.ipv6_cidr_block_association_set().iter();
-            let v6 = v6.map(|one| (one.association_id(), one.ipv6_cidr_block(), one.ipv6_cidr_block_state()));
+            let v6 = v6.map(|block| {
+                (
+                    block.association_id(),
+                    block.ipv6_cidr_block(),
+                    block.ipv6_cidr_block_state(),
+                )
+            });
             let (_, cidr, state) = v4.chain(v6).find(|(id, ..)| *id == Some(association_id))?;
             let is_gone = state.and_then(|state| state.state()) == Some(&types::VpcCidrBlockStateCode::Disassociated);
-            Some((cidr.filter(|_| !is_gone)?.parse().ok()?, owned(vpc.vpc_id())))
+            if is_gone {
+                return None;
+            }
+            Some((cidr?.parse().ok()?, owned(vpc.vpc_id())))
         };
-        let blocks: Result<Vec<_>> =
-            describe!(self, DescribeVpcs, Filter::everything(), self.ec2().describe_vpcs(), vpcs, convert);
+        let blocks: Result<Vec<_>> = describe!(
+            self,
+            Action::DescribeVpcs,
+            Filter::everything(),
+            self.ec2().describe_vpcs(),
+            vpcs,
+            convert
+        );
         Ok(blocks?.into_iter().flatten().next())
     }
 
     /// Those that are enabled for the account.
     pub async fn regions(&self) -> Result<Vec<String>> {
-        let answer = self.call(Action::DescribeRegions, || self.ec2().describe_regions().send()).await?;
-        let enabled = answer.regions().iter().filter(|region| region.opt_in_status() != Some("not-opted-in"));
+        let answer = self
+            .call(Action::DescribeRegions, || self.ec2().describe_regions().send())
+            .await?;
+        let enabled = answer
+            .regions()
+            .iter()
+            .filter(|region| region.opt_in_status() != Some("not-opted-in"));
         Ok(enabled.filter_map(|region| region.region_name.clone()).collect())
     }
 
     pub async fn subnets(&self, filter: Filter) -> Result<Vec<Subnet>> {
-        describe!(self, DescribeSubnets, filter, self.ec2().describe_subnets().max_results(PAGE_SIZE), subnets, subnet)
+        describe!(
+            self,
+            Action::DescribeSubnets,
+            filter,
+            self.ec2().describe_subnets().max_results(PAGE_SIZE),
+            subnets,
+            subnet
+        )
     }
 
     pub async fn route_tables(&self, vpc_id: &str) -> Result<Vec<RouteTable>> {
         let request = || self.ec2().describe_route_tables().max_results(ROUTE_TABLE_PAGE_SIZE);
-        describe!(self, DescribeRouteTables, Filter::vpc(vpc_id), request(), route_tables, route_table)
+        describe!(
+            self,
+            Action::DescribeRouteTables,
+            Filter::vpc(vpc_id),
+            request(),
+            route_tables,
+            route_table
+        )
     }
 
     /// Deleted endpoints stay listed for a while, and are left out.
     pub async fn vpc_endpoints(&self, filter: Filter) -> Result<Vec<Endpoint>> {
         let convert = |endpoint: &types::VpcEndpoint| {
-            let is = |name| endpoint.state().is_some_and(|state| state.as_str().eq_ignore_ascii_case(name));
+            let is = |name| {
+                endpoint
+                    .state()
+                    .is_some_and(|state| state.as_str().eq_ignore_ascii_case(name))
+            };
             (!is("deleted")).then(|| Endpoint {
                 deleting: is("deleting"),
                 id: owned(endpoint.vpc_endpoint_id()),
@@ -73,8 +125,14 @@ impl Aws {
             })
         };
         let request = || self.ec2().describe_vpc_endpoints().max_results(PAGE_SIZE);
-        let endpoints: Result<Vec<_>> =
-            describe!(self, DescribeVpcEndpoints, filter, request(), vpc_endpoints, convert);
+        let endpoints: Result<Vec<_>> = describe!(
+            self,
+            Action::DescribeVpcEndpoints,
+            filter,
+            request(),
+            vpc_endpoints,
+            convert
+        );
         Ok(endpoints?.into_iter().flatten().collect())
     }
 
@@ -83,36 +141,65 @@ impl Aws {
             id: owned(endpoint.instance_connect_endpoint_id()),
             eni_ids: endpoint.network_interface_ids().to_vec(),
         };
-        let request = || self.ec2().describe_instance_connect_endpoints().max_results(INSTANCE_CONNECT_PAGE_SIZE);
-        describe!(self, DescribeInstanceConnectEndpoints, filter, request(), instance_connect_endpoints, convert)
+        let request = || {
+            self.ec2()
+                .describe_instance_connect_endpoints()
+                .max_results(INSTANCE_CONNECT_PAGE_SIZE)
+        };
+        describe!(
+            self,
+            Action::DescribeInstanceConnectEndpoints,
+            filter,
+            request(),
+            instance_connect_endpoints,
+            convert
+        )
     }
 
     pub async fn endpoint_services(&self) -> Result<Vec<EndpointService>> {
-        let request = || self.ec2().describe_vpc_endpoint_service_configurations().max_results(PAGE_SIZE);
+        let request = || {
+            self.ec2()
+                .describe_vpc_endpoint_service_configurations()
+                .max_results(PAGE_SIZE)
+        };
         let convert = |service: &types::ServiceConfiguration| EndpointService {
             id: owned(service.service_id()),
-            load_balancer_arns: [service.network_load_balancer_arns(), service.gateway_load_balancer_arns()].concat(),
+            load_balancer_arns: [
+                service.network_load_balancer_arns(),
+                service.gateway_load_balancer_arns(),
+            ]
+            .concat(),
             tags: tags(service.tags()),
         };
         let live =
             |service: &&types::ServiceConfiguration| service.service_state() != Some(&types::ServiceState::Deleted);
         let send = |token| request().set_next_token(token).send();
         self.pages(Action::DescribeVpcEndpointServiceConfigurations, send, |page| {
-            (page.service_configurations().iter().filter(live).map(convert).collect(), page.next_token)
+            (
+                page.service_configurations().iter().filter(live).map(convert).collect(),
+                page.next_token,
+            )
         })
         .await
     }
 }
 
 fn subnet(subnet: &types::Subnet) -> Subnet {
-    let v6 = subnet.ipv6_cidr_block_association_set().iter().map(|block| block.ipv6_cidr_block());
+    let v6 = subnet
+        .ipv6_cidr_block_association_set()
+        .iter()
+        .map(|block| block.ipv6_cidr_block());
     Subnet {
         id: owned(subnet.subnet_id()),
         vpc_id: owned(subnet.vpc_id()),
         account: owned(subnet.owner_id()),
         zone: owned(subnet.availability_zone()),
         zone_id: owned(subnet.availability_zone_id()),
-        cidrs: [subnet.cidr_block()].into_iter().chain(v6).filter_map(|cidr| cidr?.parse().ok()).collect(),
+        cidrs: [subnet.cidr_block()]
+            .into_iter()
+            .chain(v6)
+            .filter_map(|cidr| cidr?.parse().ok())
+            .collect(),
         on_outpost: subnet.outpost_arn().is_some_and(|arn| !arn.is_empty()),
         tags: tags(subnet.tags()),
     }
@@ -129,7 +216,9 @@ fn route_table(table: &types::RouteTable) -> RouteTable {
         id: owned(table.route_table_id()),
         tags: tags(table.tags()),
         main: associations().any(|association| association.main() == Some(true)),
-        subnet_ids: associations().filter_map(|association| association.subnet_id.clone()).collect(),
+        subnet_ids: associations()
+            .filter_map(|association| association.subnet_id.clone())
+            .collect(),
         reaches_internet_gateway: table.routes().iter().any(|route| {
             route.gateway_id().is_some_and(|id| id.starts_with("igw-"))
                 && route.state() != Some(&types::RouteState::Blackhole)

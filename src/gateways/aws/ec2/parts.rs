@@ -1,14 +1,12 @@
 //! Gateways, peerings and network ACLs: the rest of what holds a VPC.
 
 use aws_sdk_ec2::types;
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::Result;
+use unmoor_core::kinds::vpc::{Part, PartKind};
 
 use super::{Filter, describe, tags};
 use crate::gateways::aws::{Aws, owned};
-use unmoor_core::base::error::Result;
-use unmoor_core::model::{
-    action::Action,
-    network::{Part, PartKind},
-};
 
 type Listed = Result<Vec<Option<Part>>>;
 
@@ -22,15 +20,22 @@ fn part(
 ) -> Option<Part> {
     let gone = matches!(state, Some("deleted" | "failed" | "rejected" | "expired" | "detached"));
     let deleting = matches!(state, Some("deleting" | "detaching"));
-    (!gone).then(|| Part { kind, id: owned(id), vpc_id: vpc_id.map(str::to_owned), deleting, tags: tags(tagged) })
+    (!gone).then(|| Part {
+        kind,
+        id: owned(id),
+        vpc_id: vpc_id.map(str::to_owned),
+        deleting,
+        tags: tags(tagged),
+    })
 }
 
 impl Aws {
     /// One internet or NAT gateway.
     pub async fn gateway(&self, id: &str) -> Result<Option<Part>> {
-        let listed = match id.starts_with("igw-") {
-            true => self.internet_gateways(Filter::new("internet-gateway-id", [id])).await,
-            false => self.nat_gateways(Filter::new("nat-gateway-id", [id])).await,
+        let listed = if id.starts_with("igw-") {
+            self.internet_gateways(Filter::new("internet-gateway-id", [id])).await
+        } else {
+            self.nat_gateways(Filter::new("nat-gateway-id", [id])).await
         };
         Ok(listed?.into_iter().flatten().find(|part| part.id == id))
     }
@@ -48,8 +53,11 @@ impl Aws {
                 Ok([requested, accepted].concat())
             }
         };
-        let mut parts: Vec<_> =
-            listed?.into_iter().flatten().filter(|part| part.vpc_id.as_deref() == Some(vpc_id)).collect();
+        let mut parts: Vec<_> = listed?
+            .into_iter()
+            .flatten()
+            .filter(|part| part.vpc_id.as_deref() == Some(vpc_id))
+            .collect();
         parts.sort_by(|a, b| a.id.cmp(&b.id));
         parts.dedup_by(|a, b| a.id == b.id);
         Ok(parts)
@@ -58,11 +66,17 @@ impl Aws {
     async fn internet_gateways(&self, filter: Filter) -> Listed {
         let convert = |gateway: &types::InternetGateway| {
             let vpc_id = gateway.attachments().first().and_then(|attachment| attachment.vpc_id());
-            part(PartKind::InternetGateway, gateway.internet_gateway_id(), vpc_id, None, gateway.tags())
+            part(
+                PartKind::InternetGateway,
+                gateway.internet_gateway_id(),
+                vpc_id,
+                None,
+                gateway.tags(),
+            )
         };
         describe!(
             self,
-            DescribeInternetGateways,
+            Action::DescribeInternetGateways,
             filter,
             self.ec2().describe_internet_gateways(),
             internet_gateways,
@@ -72,7 +86,13 @@ impl Aws {
 
     async fn nat_gateways(&self, filter: Filter) -> Listed {
         let filters = filter.batches().pop().flatten();
-        let send = |token| self.ec2().describe_nat_gateways().set_filter(filters.clone()).set_next_token(token).send();
+        let send = |token| {
+            self.ec2()
+                .describe_nat_gateways()
+                .set_filter(filters.clone())
+                .set_next_token(token)
+                .send()
+        };
         let convert = |gateway: &types::NatGateway| {
             part(
                 PartKind::NatGateway,
@@ -89,13 +109,27 @@ impl Aws {
     }
 
     async fn egress_only_gateways(&self) -> Listed {
-        let send = |token| self.ec2().describe_egress_only_internet_gateways().set_next_token(token).send();
+        let send = |token| {
+            self.ec2()
+                .describe_egress_only_internet_gateways()
+                .set_next_token(token)
+                .send()
+        };
         let convert = |gateway: &types::EgressOnlyInternetGateway| {
             let vpc_id = gateway.attachments().first().and_then(|attachment| attachment.vpc_id());
-            part(PartKind::EgressOnlyGateway, gateway.egress_only_internet_gateway_id(), vpc_id, None, gateway.tags())
+            part(
+                PartKind::EgressOnlyGateway,
+                gateway.egress_only_internet_gateway_id(),
+                vpc_id,
+                None,
+                gateway.tags(),
+            )
         };
         self.pages(Action::DescribeEgressOnlyInternetGateways, send, |page| {
-            (page.egress_only_internet_gateways().iter().map(convert).collect(), page.next_token)
+            (
+                page.egress_only_internet_gateways().iter().map(convert).collect(),
+                page.next_token,
+            )
         })
         .await
     }
@@ -104,7 +138,10 @@ impl Aws {
         let filters = Filter::new("attachment.vpc-id", [vpc_id]).batches().pop().flatten();
         let send = || self.ec2().describe_vpn_gateways().set_filters(filters.clone()).send();
         let convert = |gateway: &types::VpnGateway| {
-            let attachment = gateway.vpc_attachments().iter().find(|attachment| attachment.vpc_id() == Some(vpc_id))?;
+            let attachment = gateway
+                .vpc_attachments()
+                .iter()
+                .find(|attachment| attachment.vpc_id() == Some(vpc_id))?;
             part(
                 PartKind::VpnGateway,
                 gateway.vpn_gateway_id(),
@@ -113,17 +150,31 @@ impl Aws {
                 gateway.tags(),
             )
         };
-        Ok(self.call(Action::DescribeVpnGateways, send).await?.vpn_gateways().iter().map(convert).collect())
+        Ok(self
+            .call(Action::DescribeVpnGateways, send)
+            .await?
+            .vpn_gateways()
+            .iter()
+            .map(convert)
+            .collect())
     }
 
     async fn network_acls(&self, vpc_id: &str) -> Listed {
         let convert = |acl: &types::NetworkAcl| {
-            part(PartKind::NetworkAcl, acl.network_acl_id(), acl.vpc_id(), None, acl.tags())
-                .filter(|_| acl.is_default() != Some(true))
+            if acl.is_default() == Some(true) {
+                return None;
+            }
+            part(
+                PartKind::NetworkAcl,
+                acl.network_acl_id(),
+                acl.vpc_id(),
+                None,
+                acl.tags(),
+            )
         };
         describe!(
             self,
-            DescribeNetworkAcls,
+            Action::DescribeNetworkAcls,
             Filter::vpc(vpc_id),
             self.ec2().describe_network_acls(),
             network_acls,
@@ -133,9 +184,13 @@ impl Aws {
 
     async fn peerings(&self, side: &str, vpc_id: &str) -> Listed {
         let convert = |peering: &types::VpcPeeringConnection| {
-            let mut ends =
-                [peering.requester_vpc_info(), peering.accepter_vpc_info()].into_iter().filter_map(|end| end?.vpc_id());
-            let state = peering.status().and_then(|status| status.code()).map(|code| code.as_str());
+            let mut ends = [peering.requester_vpc_info(), peering.accepter_vpc_info()]
+                .into_iter()
+                .filter_map(|end| end?.vpc_id());
+            let state = peering
+                .status()
+                .and_then(|status| status.code())
+                .map(|code| code.as_str());
             part(
                 PartKind::Peering,
                 peering.vpc_peering_connection_id(),
@@ -144,8 +199,15 @@ impl Aws {
                 peering.tags(),
             )
         };
-        let (filter, request) =
-            (Filter::new(&format!("{side}-vpc-info.vpc-id"), [vpc_id]), self.ec2().describe_vpc_peering_connections());
-        describe!(self, DescribeVpcPeeringConnections, filter, request.clone(), vpc_peering_connections, convert)
+        let filter = Filter::new(&format!("{side}-vpc-info.vpc-id"), [vpc_id]);
+        let request = self.ec2().describe_vpc_peering_connections();
+        describe!(
+            self,
+            Action::DescribeVpcPeeringConnections,
+            filter,
+            request.clone(),
+            vpc_peering_connections,
+            convert
+        )
     }
 }

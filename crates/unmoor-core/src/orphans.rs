@@ -1,0 +1,348 @@
+//! What dead clusters have left in a region, from one snapshot of all of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::Serialize;
+use strum::IntoEnumIterator;
+use wildmatch::WildMatch;
+
+use crate::base::exit::Exit;
+use crate::base::fact::Gap;
+use crate::base::ids;
+use crate::guard::liveness::{Basis, Census, Doubt, Liveness};
+use crate::guard::{Ground, Guard, Keep, Mandate, Ruling, Scope};
+use crate::kinds::outside_vpc::OutsideKind;
+use crate::kinds::{Also, Created, Phase, ResourceKind};
+use crate::remedy::{Remedy, Subcommand};
+use crate::snapshot::Snapshot;
+use crate::teardown::{self, Entry, Reason};
+
+#[derive(Debug, Clone, Default)]
+pub struct Query {
+    /// None means every name.
+    pub patterns: Vec<String>,
+    pub older_than: Option<Duration>,
+}
+
+#[derive(Debug, Clone)]
+pub struct PricedLeftover {
+    pub entry: Entry,
+    pub vpc_id: Option<String>,
+    pub age: Option<Duration>,
+    pub monthly: Option<f64>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Orphan {
+    pub name: String,
+    pub region: String,
+    pub leftovers: Vec<PricedLeftover>,
+    /// If there is one, the leftovers are shown apart, and never swept.
+    pub doubt: Option<Doubt>,
+}
+
+impl PricedLeftover {
+    /// The `--also` that would let a sweep delete it.
+    pub fn also(&self) -> Option<Also> {
+        match self.entry.reason {
+            Reason::Forbidden(Ground::NotRequested(also, _)) => Some(also),
+            _ => None,
+        }
+    }
+}
+
+impl Orphan {
+    pub fn monthly(&self) -> f64 {
+        self.leftovers
+            .iter()
+            .filter_map(|leftover| leftover.monthly)
+            .fold(0.0, |sum, price| sum + price)
+    }
+
+    /// That of its newest leftover.
+    pub fn age(&self) -> Option<Duration> {
+        self.leftovers.iter().filter_map(|leftover| leftover.age).min()
+    }
+
+    /// The run that sweeps it, if that would delete anything. It asks for a kind that holds data only if that kind is
+    /// `requested`, and for every other kind.
+    pub fn sweep(&self, requested: &[Also]) -> Option<Ruling> {
+        if self.doubt.is_some() {
+            return None;
+        }
+        let mut also = BTreeSet::new();
+        for leftover in &self.leftovers {
+            let holds_data = leftover.entry.kind.traits().holds_data;
+            also.extend(leftover.also().filter(|kind| !holds_data || requested.contains(kind)));
+        }
+        if also.is_empty() && !self.leftovers.iter().any(|leftover| leftover.entry.kind.blocks_vpc()) {
+            return None;
+        }
+        let run = Subcommand::Orphans {
+            cluster: self.name.clone(),
+            also: also.into_iter().collect(),
+        };
+        Some(
+            Guard::without_snapshot(Mandate::Advice {
+                doomed: BTreeSet::new(),
+            })
+            .judge(Remedy::Run(run)),
+        )
+    }
+
+    pub fn vpc_ids(&self) -> BTreeSet<&String> {
+        self.leftovers
+            .iter()
+            .filter_map(|leftover| leftover.vpc_id.as_ref())
+            .collect()
+    }
+}
+
+#[derive(Debug, Default)]
+struct Scan {
+    orphans: Vec<Orphan>,
+    gaps: BTreeSet<Gap>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ScanStatus {
+    Found,
+    Incomplete,
+    Clear,
+}
+
+/// The scans of all regions together.
+#[derive(Debug, Default)]
+pub struct Scans {
+    /// Dearest first.
+    pub dead: Vec<Orphan>,
+    pub doubtful: Vec<Orphan>,
+    /// Each with its region.
+    pub gaps: Vec<(String, Gap)>,
+}
+
+impl Scans {
+    pub fn of(snapshots: &[Snapshot], query: &Query, keep: &Keep) -> Self {
+        let mut orphans = Vec::new();
+        let mut gaps = Vec::new();
+        for snapshot in snapshots {
+            let scan = scan(snapshot, query, keep);
+            gaps.extend(scan.gaps.into_iter().map(|gap| (snapshot.region.clone(), gap)));
+            orphans.extend(scan.orphans);
+        }
+        orphans.sort_by(|a, b| b.monthly().total_cmp(&a.monthly()));
+        for orphan in &mut orphans {
+            // What has no price comes first, since it could be the dearest.
+            orphan
+                .leftovers
+                .sort_by(|a, b| b.monthly.unwrap_or(f64::MAX).total_cmp(&a.monthly.unwrap_or(f64::MAX)));
+        }
+        let (dead, doubtful) = orphans.into_iter().partition(|orphan| orphan.doubt.is_none());
+        Self { dead, doubtful, gaps }
+    }
+
+    pub fn status(&self) -> ScanStatus {
+        if !self.dead.is_empty() || !self.doubtful.is_empty() {
+            ScanStatus::Found
+        } else if self.gaps.is_empty() {
+            ScanStatus::Clear
+        } else {
+            ScanStatus::Incomplete
+        }
+    }
+
+    /// `sweeps` are the exit codes of the sweeps of `--yes`.
+    pub fn exit(&self, sweeps: Option<&[Exit]>) -> Exit {
+        let is_unswept = sweeps.is_none() && !self.dead.is_empty();
+        let sweeps = sweeps.unwrap_or_default();
+        if sweeps.contains(&Exit::Failed) {
+            Exit::Failed
+        } else if is_unswept || !self.doubtful.is_empty() || sweeps.contains(&Exit::Blocked) {
+            Exit::Blocked
+        } else if self.gaps.is_empty() {
+            Exit::Done
+        } else {
+            Exit::Failed
+        }
+    }
+}
+
+/// Every cluster name that the snapshot's resources carry.
+pub fn names_in(snapshot: &Snapshot) -> BTreeSet<String> {
+    let in_vpcs = snapshot
+        .networks
+        .values()
+        .flatten()
+        .flat_map(|network| Census::of(network).names);
+    let beyond = snapshot
+        .leftovers()
+        .into_iter()
+        .flat_map(|leftover| leftover.proof.clusters);
+    in_vpcs
+        .chain(beyond.filter(|name| ids::name(name).as_ref() == Ok(name)))
+        .collect()
+}
+
+fn scan(snapshot: &Snapshot, query: &Query, keep: &Keep) -> Scan {
+    let mut scan = Scan {
+        gaps: snapshot.regional_gaps.clone(),
+        ..Scan::default()
+    };
+    let outside = &snapshot.outside_vpc;
+    for kind in OutsideKind::iter() {
+        scan.gaps.extend(outside.gap(kind).cloned());
+    }
+    scan.gaps.extend(outside.dns_records.gap().cloned());
+    let scanner = Scanner::new(snapshot, keep);
+    let patterns: Vec<WildMatch> = query.patterns.iter().map(|pattern| WildMatch::new(pattern)).collect();
+    let mut enis = BTreeSet::new();
+    for name in names_in(snapshot) {
+        if !patterns.is_empty() && !patterns.iter().any(|pattern| pattern.matches(&name)) {
+            continue;
+        }
+        let mut orphan = match scanner.orphan(name) {
+            Ok(orphan) => orphan,
+            Err(gap) => {
+                scan.gaps.insert(gap);
+                continue;
+            }
+        };
+        // A leaked ENI that names no cluster would otherwise be listed under every name.
+        orphan
+            .leftovers
+            .retain(|leftover| leftover.entry.kind != ResourceKind::Eni || enis.insert(leftover.entry.id.clone()));
+        match (query.older_than, orphan.age()) {
+            _ if orphan.leftovers.is_empty() => continue,
+            (Some(least), Some(age)) if age < least => continue,
+            (Some(least), None) if !least.is_zero() => orphan.doubt = orphan.doubt.or(Some(Doubt::UnknownAge)),
+            _ => {}
+        }
+        scan.orphans.push(orphan);
+    }
+    scan
+}
+
+struct Scanner<'a> {
+    snapshot: &'a Snapshot,
+    keep: &'a Keep,
+    censuses: BTreeMap<&'a String, Census>,
+    region: Result<Census, Gap>,
+    /// By ID. What is not here is free.
+    facts: BTreeMap<&'a str, (Created, Option<f64>)>,
+}
+
+impl<'a> Scanner<'a> {
+    fn new(snapshot: &'a Snapshot, keep: &'a Keep) -> Self {
+        let mut facts = BTreeMap::new();
+        for network in snapshot.networks.values().flatten() {
+            for balancer in network.load_balancers.items() {
+                facts.insert(balancer.id.as_str(), (balancer.created, balancer.monthly_price()));
+            }
+            for instance in network.instances.items() {
+                facts.insert(instance.id.as_str(), (instance.created, instance.monthly_price()));
+            }
+        }
+        for leftover in snapshot.leftovers() {
+            facts.insert(
+                leftover.resource.id,
+                (leftover.resource.created, leftover.monthly_price),
+            );
+        }
+        let networks = snapshot
+            .networks
+            .iter()
+            .filter_map(|(id, network)| Some((id, Census::of(network.as_ref()?))));
+        Self {
+            snapshot,
+            keep,
+            censuses: networks.collect(),
+            region: Census::of_region(snapshot),
+            facts,
+        }
+    }
+
+    fn orphan(&self, name: String) -> Result<Orphan, Gap> {
+        let snapshot = self.snapshot;
+        let in_region = self
+            .region
+            .as_ref()
+            .map_err(Clone::clone)?
+            .liveness(&name, Basis::Awaited, snapshot)?;
+        let is_in_eks = in_region.is_in_eks();
+        let doubt = match in_region {
+            Liveness::Alive | Liveness::Deleting => Some(Doubt::NamesakeLives),
+            Liveness::Doubtful(doubt) => Some(doubt),
+            Liveness::Gone => None,
+        };
+        let mut orphan = Orphan {
+            name,
+            region: snapshot.region.clone(),
+            leftovers: Vec::new(),
+            doubt,
+        };
+
+        for (vpc_id, census) in self
+            .censuses
+            .iter()
+            .filter(|(_, census)| census.names.contains(&orphan.name))
+        {
+            match census.liveness(&orphan.name, Basis::Found, snapshot)? {
+                Liveness::Alive | Liveness::Deleting => continue,
+                Liveness::Doubtful(doubt) => orphan.doubt = orphan.doubt.or(Some(doubt)),
+                Liveness::Gone => {}
+            }
+            orphan.leftovers.extend(self.leftovers(&orphan.name, Some(vpc_id))?);
+        }
+        // Beyond a VPC, what carries a live cluster's name is that cluster's.
+        if !is_in_eks {
+            orphan.leftovers.extend(self.leftovers(&orphan.name, None)?);
+        }
+        if orphan
+            .leftovers
+            .iter()
+            .all(|leftover| leftover.entry.id.starts_with("/aws/containerinsights/"))
+        {
+            orphan.doubt = orphan.doubt.or(Some(Doubt::OnlyAgentLogs));
+        }
+        Ok(orphan)
+    }
+
+    /// Those that a VPC shows, or else those that need none.
+    fn leftovers(&self, name: &str, vpc_id: Option<&String>) -> Result<Vec<PricedLeftover>, Gap> {
+        let scope = Scope {
+            vpc_id: vpc_id.cloned(),
+            names: [name.to_owned()].into(),
+            keep: self.keep.clone(),
+            ..Scope::default()
+        };
+        let teardown = teardown::survey(&scope, self.snapshot)?;
+        let doomed = teardown.delete.iter();
+        let stays = |entry: &Entry| {
+            entry.reason.proof().is_some() || matches!(entry.reason, Reason::UsedBy { on_request: false, .. })
+        };
+        let held = teardown
+            .waiting
+            .into_iter()
+            .filter(|entry| matches!(entry.reason, Reason::AwaitsHolder(_)));
+        let entries = doomed
+            .map(|deletion| deletion.entry())
+            .chain(teardown.left.into_iter().filter(stays))
+            .chain(held);
+        let needs_vpc = |kind: ResourceKind| kind.phase() != Phase::Afterwards;
+        let wanted = entries.filter(|entry| needs_vpc(entry.kind) == vpc_id.is_some());
+        Ok(wanted.map(|entry| self.leftover(entry, vpc_id)).collect())
+    }
+
+    fn leftover(&self, entry: Entry, vpc_id: Option<&String>) -> PricedLeftover {
+        let (created, monthly) = self.facts.get(entry.id.as_str()).copied().unwrap_or((None, Some(0.0)));
+        let age = created.map(|created| Duration::from_millis(self.snapshot.taken.saturating_sub(created)));
+        PricedLeftover {
+            entry,
+            vpc_id: vpc_id.cloned(),
+            age,
+            monthly,
+        }
+    }
+}

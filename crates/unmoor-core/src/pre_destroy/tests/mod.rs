@@ -1,0 +1,4 @@
+//! What pre-destroy deletes, and when.
+
+mod stages;
+mod what_stays;

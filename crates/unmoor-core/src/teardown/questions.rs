@@ -1,0 +1,72 @@
+//! What must be read, beyond the listings, before anything can be deleted.
+
+use std::collections::BTreeSet;
+
+use crate::base::tags::Tags;
+use crate::kinds::load_balancer::LoadBalancer;
+use crate::kinds::proof;
+use crate::leaks::{self, Parent};
+use crate::snapshot::Network;
+
+pub struct Questions<'a> {
+    /// Those whose deletion protection and endpoint services matter.
+    pub load_balancers: Vec<&'a LoadBalancer>,
+    /// Target groups and Classic load balancers whose targets matter.
+    pub pools: Vec<&'a String>,
+}
+
+impl<'a> Questions<'a> {
+    /// `names` are the clusters in question; `None` means any.
+    pub fn about(network: &'a Network, names: Option<&BTreeSet<String>>) -> Self {
+        let is_ours =
+            |tags: &Tags| proof::of_balancing(tags).is_some_and(|proof| names.is_none_or(|names| proof.is_for(names)));
+        let load_balancers: Vec<_> = network
+            .load_balancers
+            .items()
+            .iter()
+            .filter(|balancer| is_ours(&balancer.tags))
+            .collect();
+        let ids: BTreeSet<&String> = load_balancers.iter().map(|balancer| &balancer.id).collect();
+        let may_be_target = names.is_none() || load_balancers.iter().any(|balancer| balancer.is_application());
+
+        let mut pools: Vec<&String> = load_balancers
+            .iter()
+            .filter(|balancer| balancer.is_classic())
+            .map(|balancer| &balancer.id)
+            .collect();
+        for group in network.target_groups.items() {
+            let serves_ours = group.load_balancer_arns.iter().any(|arn| ids.contains(arn));
+            if is_ours(&group.tags) || serves_ours || (group.targets_balancer && may_be_target) {
+                pools.push(&group.arn);
+            }
+        }
+        Self { load_balancers, pools }
+    }
+}
+
+/// Instances that ENIs or targets name but the VPC's listing lacks. One that is ending may have left its VPC.
+pub fn unlisted_instances(network: &Network) -> BTreeSet<String> {
+    let mut ids = BTreeSet::new();
+    for eni in network.enis.items() {
+        ids.extend(eni.instance_id.clone());
+        if eni.detached
+            && let Some(Parent::Instance(id)) = leaks::parent(eni)
+        {
+            ids.insert(id);
+        }
+    }
+    let targets = network
+        .targets
+        .known()
+        .into_iter()
+        .flat_map(|pools| pools.values().flatten());
+    ids.extend(
+        targets
+            .filter(|target| target.id.starts_with("i-"))
+            .map(|target| target.id.clone()),
+    );
+    for instance in network.instances.items() {
+        ids.remove(&instance.id);
+    }
+    ids
+}

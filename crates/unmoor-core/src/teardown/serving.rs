@@ -1,0 +1,177 @@
+//! Whether a load balancer still carries traffic for someone else, such as a blue/green successor.
+
+use std::net::IpAddr;
+
+use super::Planner;
+use super::reason::{Entry, Reason};
+use crate::eni_owner::{Owner, OwnerKind};
+use crate::kinds::Resource;
+use crate::kinds::eni::Eni;
+use crate::kinds::instance::InstanceState;
+use crate::kinds::proof::Maker;
+use crate::kinds::security_group::SecurityGroup;
+use crate::kinds::target_group::{Target, TargetState};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Whose {
+    TheClusters,
+    /// It runs, and is not the cluster's.
+    SomeoneElses,
+    /// Not the cluster's, but stopped, detached, or beyond the VPC. Only its health says whether it serves.
+    Outside,
+    /// Nothing answers to it, so its health may be out of date.
+    Unknown,
+    /// A terminated instance or a Lambda function. It says nothing about a successor.
+    Irrelevant,
+}
+
+struct Judged<'a> {
+    id: &'a str,
+    whose: Whose,
+    healthy: bool,
+    /// An address of the VPC passes to the next pod, and the health checks notice only later.
+    reusable: bool,
+}
+
+impl Judged<'_> {
+    /// Whether the target says anything about whom the load balancer serves.
+    fn is_evidence(&self) -> bool {
+        match self.whose {
+            Whose::Irrelevant => false,
+            // An instance's ID is never reused, so an unknown one that fails its checks is simply gone.
+            Whose::Unknown => self.reusable || self.healthy,
+            Whose::TheClusters | Whose::SomeoneElses | Whose::Outside => true,
+        }
+    }
+}
+
+impl<'a> Planner<'a> {
+    pub(super) fn refuse_if_serving_others(&mut self, resource: &Resource, pool: &str) {
+        let targets = self.network.targets.known().and_then(|targets| targets.get(pool));
+        let mut judged: Vec<Judged> = Vec::new();
+        for target in targets.into_iter().flatten() {
+            if !matches!(target.state, TargetState::Draining | TargetState::NotRegistered) {
+                judged.push(self.judge(target));
+            }
+        }
+        judged.retain(|target| target.is_evidence());
+
+        // A target group without a healthy target sends traffic to all of them. So a successor's nodes may be serving
+        // though they all fail their checks.
+        let all_foreign = judged.iter().all(|target| target.whose == Whose::SomeoneElses);
+        let foreign: Vec<&Judged> = judged
+            .iter()
+            .filter(|target| {
+                all_foreign || (target.healthy && matches!(target.whose, Whose::SomeoneElses | Whose::Outside))
+            })
+            .collect();
+        let unknown: Vec<&Judged> = judged
+            .iter()
+            .filter(|target| target.healthy && target.whose == Whose::Unknown)
+            .collect();
+
+        let ids = |targets: &[&Judged]| targets.iter().map(|target| target.id.to_owned()).collect();
+        let entry = |reason| Entry::new(resource.kind, resource.id, reason);
+        if !foreign.is_empty() {
+            let healthy = foreign.iter().all(|target| target.healthy);
+            let entry = entry(Reason::ServesOthers {
+                pool: pool.into(),
+                targets: ids(&foreign),
+                healthy,
+            });
+            // A dead pod's address can pass to a neighbour's pod and still show as healthy, so an address gets time to
+            // fail its checks. An instance ID cannot be mistaken that way.
+            let may_settle = foreign.iter().all(|target| target.reusable);
+            if may_settle {
+                self.teardown.unsettled.push(entry)
+            } else {
+                self.teardown.refused.push(entry)
+            }
+        }
+        if !unknown.is_empty() {
+            self.teardown.unsettled.push(entry(Reason::ServesUnknown {
+                pool: pool.into(),
+                targets: ids(&unknown),
+            }));
+        }
+    }
+
+    fn judge(&mut self, target: &'a Target) -> Judged<'a> {
+        let id = target.id.as_str();
+        let address = id.parse::<IpAddr>().ok();
+        let reusable = address.is_some_and(|ip| self.network.cidrs.iter().any(|block| block.contains(&ip)));
+        let whose = match address {
+            Some(address) => self.whose_address(address, reusable),
+            None if id.contains(":lambda:") => Whose::Irrelevant,
+            None if self.going.contains(id) && id.starts_with("arn:") => Whose::TheClusters,
+            None if id.starts_with("arn:") => Whose::Outside,
+            None => self.whose_instance(id),
+        };
+        Judged {
+            id,
+            whose,
+            healthy: matches!(target.state, TargetState::Healthy | TargetState::Unchecked),
+            reusable,
+        }
+    }
+
+    fn whose_address(&mut self, address: IpAddr, in_vpc: bool) -> Whose {
+        match self.holds.eni_at(address) {
+            Some(eni) => self.whose_eni(eni),
+            None if in_vpc => Whose::Unknown,
+            None if self.scope.remote_networks.iter().any(|block| block.contains(&address)) => Whose::TheClusters,
+            None => Whose::Outside,
+        }
+    }
+
+    fn whose_instance(&mut self, id: &str) -> Whose {
+        let Some(instance) = self.holds.instance(id) else {
+            return Whose::Unknown;
+        };
+        self.vouching.insert(&instance.id);
+        match instance.state {
+            InstanceState::Terminated => Whose::Irrelevant,
+            _ if self.scope.has_node(&instance.tags) => Whose::TheClusters,
+            InstanceState::Running => Whose::SomeoneElses,
+            InstanceState::Stopped | InstanceState::ShuttingDown => Whose::Outside,
+        }
+    }
+
+    fn whose_eni(&mut self, eni: &'a Eni) -> Whose {
+        self.vouching.insert(&eni.id);
+        let foreign = if eni.detached {
+            Whose::Outside
+        } else {
+            Whose::SomeoneElses
+        };
+        if eni.account != self.guard.snapshot.account || self.scope.has_rival(&eni.tags) {
+            return foreign;
+        }
+        if let Some(instance) = &eni.instance_id {
+            return self.whose_instance(instance);
+        }
+        let is_leaked = self.guard.abandonment(self.scope, eni).is_some();
+        if self.scope.has_claim_on(&eni.tags) || is_leaked || self.is_own_fargate_pod(eni) {
+            return Whose::TheClusters;
+        }
+        foreign
+    }
+
+    /// A Fargate pod's ENI has no tags, and its description is unconfirmed.
+    fn is_own_fargate_pod(&self, eni: &Eni) -> bool {
+        let scope = self.scope;
+        if !scope.cluster_alive || !matches!(Owner::roughly(eni).kind, OwnerKind::Fargate | OwnerKind::Unknown) {
+            return false;
+        }
+        let mut proofs = self.holds.groups_of(eni).into_iter().filter_map(SecurityGroup::proof);
+        let has_cluster_group = proofs.any(|proof| proof.maker == Maker::Eks && proof.is_for(&scope.names));
+        // A security group policy can replace that group.
+        let mut clusters = scope
+            .names
+            .iter()
+            .filter_map(|name| self.guard.snapshot.cluster_contents.get(name));
+        let runs_on_fargate = clusters.any(|contents| !contents.fargate_profiles.items().is_empty());
+        let no_other_candidate = !self.has_neighbour && !self.guard.uses_rival_group(self.scope, eni);
+        has_cluster_group || (runs_on_fargate && no_other_candidate && !eni.detached)
+    }
+}

@@ -1,0 +1,235 @@
+//! The ways of naming what must stay: any spelling that a user may have at hand, or a tag.
+
+use crate::ending::{Ending, Status};
+use crate::guard::{Ground, Scope};
+use crate::scenes::runs::NOTHING;
+use crate::scenes::scene::{Build, ELB, NODE, OWNED, Scene, dns_name};
+use crate::scenes::{Make, build_all, items, ours, scope, snapshot};
+use crate::teardown::{Reason, plan};
+
+#[test]
+fn a_load_balancer_is_kept_by_any_of_its_names() {
+    let (mut network, _) = build_all(&[ours(Make::Alb)]);
+    let balancer = &mut items(&mut network.load_balancers)[1];
+    (balancer.name, balancer.dns_name) = ("k8s-shop".into(), "k8s-shop-1.elb.amazonaws.com".into());
+    let arn = balancer.id.clone();
+    for (entry, is_kept) in [
+        (arn.as_str(), true),
+        ("k8s-shop", true),
+        ("dualstack.K8s-Shop-1.elb.amazonaws.com.", true),
+        ("shop/web", true),
+        ("k8s-sho", false),
+        ("shop/web2", false),
+    ] {
+        let scope = Scope {
+            keep: [entry.to_owned()].into_iter().collect(),
+            ..scope(false)
+        };
+        assert_eq!(
+            plan(&scope, &snapshot(&network, None)).unwrap().delete.is_empty(),
+            is_kept,
+            "{entry}"
+        );
+    }
+}
+
+#[test]
+fn a_kept_ingress_that_matches_nothing_may_be_in_a_group() {
+    let (mut network, _) = build_all(&[ours(Make::Alb)]);
+    items(&mut network.load_balancers)[1]
+        .tags
+        .0
+        .insert("ingress.k8s.aws/stack".into(), "storefront".into());
+    for (keep, refused) in [(&["shop/web"][..], 1), (&["shop/web", "storefront"], 0), (&["typo"], 0)] {
+        let scope = Scope {
+            keep: keep.iter().map(|entry| entry.to_string()).collect(),
+            ..scope(false)
+        };
+        assert_eq!(
+            plan(&scope, &snapshot(&network, None)).unwrap().refused.len(),
+            refused,
+            "{keep:?}"
+        );
+    }
+}
+
+/// A group's load balancer names the group, and only the cluster knew its members.
+#[test]
+fn the_sweep_refuses_until_the_ingress_group_is_kept_too() {
+    let mut scene = Scene::new();
+    let balancer = scene.ingress("storefront").balancer;
+
+    scene.keep("shop/member");
+    let outcome = scene.sweep();
+    assert_eq!(
+        outcome.refusals(),
+        [(balancer, Reason::MayServeKept("shop/member".into()))]
+    );
+    assert_eq!(outcome.deleted, NOTHING);
+    assert_eq!(outcome.ending, Ending::Refused);
+
+    scene.keep("storefront");
+    let outcome = scene.sweep();
+    assert_eq!(outcome.deleted, NOTHING);
+    assert_eq!(outcome.ending.status(), Status::Clear);
+}
+
+#[test]
+fn every_spelling_keeps_a_load_balancer_with_all_that_it_needs() {
+    for (case, spelling) in [
+        ("its ARN", format!("{ELB}:loadbalancer/app/k8s-shop-web/1")),
+        ("the end of its ARN", "app/k8s-shop-web/1".to_owned()),
+        ("its name", "k8s-shop-web".to_owned()),
+        ("its DNS name", dns_name("k8s-shop-web")),
+        ("its listener", format!("{ELB}:listener/app/k8s-shop-web/1/2")),
+        ("its ENI", "eni-k8s-shop-web".to_owned()),
+        ("its Ingress", "shop/web".to_owned()),
+    ] {
+        let mut scene = Scene::new();
+        let (kept, swept) = (scene.ingress("shop/web"), scene.ingress("shop/web-2"));
+        let backend = scene.backend_group(&[&kept, &swept]);
+        scene.protect_from_deletion(&kept.balancer);
+        scene.keep(&spelling);
+
+        let outcome = scene.sweep();
+
+        assert_eq!(outcome.deleted_ids(), swept.ids(), "{case}");
+        assert_eq!(
+            outcome.why_left(&kept.balancer),
+            Some(Reason::Forbidden(Ground::Kept)),
+            "{case}"
+        );
+        assert!(
+            kept.ids().into_iter().all(|id| outcome.why_left(id).is_some()),
+            "{case}"
+        );
+        assert!(
+            matches!(
+                outcome.why_left(&backend),
+                Some(Reason::UsedBy { on_request: true, .. })
+            ),
+            "{case}"
+        );
+        assert!(outcome.notices.is_empty(), "{case} was taken for a typo");
+        assert_eq!(outcome.ending.status(), Status::Clear, "{case}");
+    }
+}
+
+#[test]
+fn a_classic_load_balancer_is_kept_by_its_service_and_a_node_by_its_eni() {
+    let mut scene = Scene::new();
+    let (balancer, node) = (scene.classic_service("blog/admin").balancer, scene.karpenter_node());
+    scene.eni_on("eni-primary", NODE);
+    scene.keep("blog/admin");
+    scene.keep("eni-primary");
+
+    let outcome = scene.sweep();
+
+    assert_eq!(outcome.deleted, NOTHING);
+    assert_eq!(outcome.why_left(&balancer), Some(Reason::Forbidden(Ground::Kept)));
+    assert_eq!(outcome.why_left(&node), Some(Reason::Forbidden(Ground::Kept)));
+    assert!(outcome.notices.is_empty());
+    assert_eq!(outcome.ending.status(), Status::Clear);
+}
+
+/// One of each kind of leftover, with what stands before the ID in its ARN.
+const LEFTOVERS: [(&str, &str, Build); 7] = [
+    ("an ALB", "", |scene| scene.ingress("shop/web").balancer),
+    (
+        "a Classic load balancer",
+        "arn:aws:elasticloadbalancing:eu-west-1:111111111111:loadbalancer/",
+        |scene| scene.classic_service("blog/admin").balancer,
+    ),
+    ("a target group", "", |scene| {
+        scene.target_group("feed", &[OWNED, ("kubernetes.io/service-name", "blog/feed")], &[])
+    }),
+    (
+        "a node",
+        "arn:aws:ec2:eu-west-1:111111111111:instance/",
+        Scene::karpenter_node,
+    ),
+    (
+        "a tagged ENI",
+        "arn:aws:ec2:eu-west-1:111111111111:network-interface/",
+        |scene| scene.cni_eni(&[("cluster.k8s.amazonaws.com/name", "prod")]).id.clone(),
+    ),
+    (
+        "an untagged ENI",
+        "arn:aws:ec2:eu-west-1:111111111111:network-interface/",
+        |scene| scene.cni_eni(&[]).id.clone(),
+    ),
+    (
+        "a security group",
+        "arn:aws:ec2:eu-west-1:111111111111:security-group/",
+        Scene::cluster_group,
+    ),
+];
+
+#[test]
+fn anything_can_be_kept_by_its_id_or_its_arn() {
+    for (case, arn_prefix, build) in LEFTOVERS {
+        for prefix in ["", arn_prefix] {
+            let mut scene = Scene::new();
+            let id = build(&mut scene);
+            scene.keep(&format!("{prefix}{id}"));
+
+            let outcome = scene.sweep();
+
+            assert_eq!(outcome.deleted, NOTHING, "{case} as {prefix}{id}");
+            assert_eq!(
+                outcome.why_left(&id),
+                Some(Reason::Forbidden(Ground::Kept)),
+                "{case} as {prefix}{id}"
+            );
+            assert_eq!(outcome.ending.status(), Status::Clear, "{case} as {prefix}{id}");
+        }
+    }
+}
+
+#[test]
+fn the_keep_tag_keeps_anything_with_any_value() {
+    for (case, _, build) in LEFTOVERS {
+        for value in ["true", "false", "0", "", "until March"] {
+            let mut scene = Scene::new();
+            let id = build(&mut scene);
+            scene.tag(&id, ("unmoor/keep", value));
+
+            let outcome = scene.sweep();
+
+            assert_eq!(outcome.deleted, NOTHING, "{case} with {value:?}");
+            assert_eq!(
+                outcome.why_left(&id),
+                Some(Reason::Forbidden(Ground::KeepTag)),
+                "{case} with {value:?}"
+            );
+            assert_eq!(outcome.ending.status(), Status::Clear, "{case} with {value:?}");
+        }
+    }
+}
+
+#[test]
+fn a_tag_that_only_starts_like_the_keep_tag_keeps_nothing() {
+    for (case, _, build) in LEFTOVERS {
+        let mut scene = Scene::new();
+        let id = build(&mut scene);
+        scene.tag(&id, ("unmoor/keeper", "true"));
+
+        assert!(scene.sweep().deleted.contains(&id), "{case}");
+    }
+}
+
+#[test]
+fn a_kept_target_group_outlasts_its_load_balancer() {
+    let mut scene = Scene::new();
+    let stack = scene.cloud_provider_nlb("blog/feed");
+    scene.keep(&stack.target_groups[0]);
+
+    let outcome = scene.sweep();
+
+    assert_eq!(outcome.deleted, [stack.balancer.as_str()]);
+    assert_eq!(
+        outcome.why_left(&stack.target_groups[0]),
+        Some(Reason::Forbidden(Ground::Kept))
+    );
+    assert_eq!(outcome.ending.status(), Status::Clear);
+}

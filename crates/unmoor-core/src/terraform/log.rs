@@ -1,0 +1,486 @@
+//! Reads errors and unfinished deletions out of any tool's output, whatever stands in front of each line.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use serde::Deserialize;
+
+use super::{Diagnostic, Engine, Log, Unfinished};
+use crate::base::text::{self, pattern};
+
+/// These bound the work on input that is no log. No tool's error comes near them.
+const LONGEST_LINE: usize = 8000;
+const MOST_LINES_PER_ERROR: usize = 200;
+
+const ADDRESS: &str = r#"(?:[\w\-\u{80}-\u{24ff}\u{2600}-\u{10ffff}]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.?)+"#;
+static ENDS_IN_ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?:^|\s)({ADDRESS})(?: \(deposed[^)]*\))?$")));
+static PROGRESS_ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\[id=|\(ID: )([^,\])]+)"));
+/// Terraform 0.11 lists its errors as `* ADDRESS: message`.
+static LISTED_ERROR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:^|\s)\* ((?:module\.[\w-]+\.)*[a-z0-9]+_\w+\.[\w.\[\]-]+)(?: \(\w+\))?: "));
+/// The marker, if there is one, is the first group.
+static ERROR_START: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"(?:^|[^\w"'=-])((?:Error|ERROR):\s+|##\[error\]|\[✖\]\s*)"#,
+        r"|(?:^|[\dZ\]:\t]\s+)(error:\s+)",
+        r"|(?:^|\s)()(?:An error occurred \(|Error (?:delet|wait|detach|apply)|AWS::\S+ DELETE_FAILED|DELETE_FAILED)",
+    ))
+});
+/// A line with one of these is an error, even if nothing else says so.
+const FAILURES: [&str; 7] = [
+    "DependencyViolation",
+    "ResourceInUse",
+    "DeleteConflict",
+    "HostedZoneNotEmpty",
+    "has dependencies and cannot",
+    "has a dependent object",
+    "has some mapped public address",
+];
+/// The quoted configuration under an error can hold anything, secrets too.
+static SOURCE_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\d+:( |$)|on .* line \d+|[├│])"));
+static BUILDKITE_STAMP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b_bk;t=\d+(?:\x07|\x1b\\)"));
+static CLUSTER_ARN: LazyLock<Regex> = LazyLock::new(|| pattern(r"arn:[\w-]+:eks:[\w-]+:\d{12}:cluster/([\w-]+)"));
+static STACK_EVENT_FIELD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#""(PhysicalResourceId|Resource(?:Type|Status|StatusReason|Properties))": "(.*)",?$"#));
+
+pub fn parse(output: &str) -> Log {
+    let mut reader = LogParser::default();
+    for line in output.lines() {
+        reader.raw_line(line);
+    }
+    let mut unfinished: Vec<_> = reader.unfinished.into_values().collect();
+    unfinished.sort_by_key(|(order, _)| *order);
+    Log {
+        unfinished: unfinished.into_iter().map(|(_, deletion)| deletion).collect(),
+        ..reader.log
+    }
+}
+
+#[derive(Default)]
+enum Within {
+    #[default]
+    Nothing,
+    Warning,
+    /// With the shape of what stood before it, which its later lines may repeat.
+    Error(Vec<String>),
+}
+
+#[derive(Default)]
+struct LogParser {
+    log: Log,
+    within: Within,
+    lines_read: usize,
+    /// By the shape of the line's prefix, which tells Terragrunt's units apart, and by address.
+    unfinished: BTreeMap<(Vec<String>, String), (usize, Unfinished)>,
+    /// The resource of the CloudFormation event that is being read: its ID and its type.
+    stack_resource: (String, String),
+    /// The address in the latest heading of a replacement in a printed plan.
+    replaced: Option<String>,
+}
+
+/// The first line of an error, taken apart.
+struct ErrorStart<'a> {
+    /// What stands before the error, such as a time stamp.
+    prefix: &'a str,
+    summary: &'a str,
+    address: Option<String>,
+}
+
+/// The words of a prefix, without the digits that change from line to line.
+fn shape(prefix: &str) -> Vec<String> {
+    let words = prefix.split_whitespace().filter(|word| !["│", "|"].contains(word));
+    words
+        .map(|word| {
+            if word.contains(':') {
+                word.replace(|c: char| c.is_ascii_digit(), "")
+            } else {
+                word.into()
+            }
+        })
+        .collect()
+}
+
+/// Web pages and chat programs replace spaces and dots. An instance key keeps what it has.
+fn plain(line: &str) -> String {
+    // Buildkite's time stamp ends in a way that no terminal standard knows.
+    let unstamped = if line.contains("\x1b_") {
+        BUILDKITE_STAMP.replace_all(line, "")
+    } else {
+        line.into()
+    };
+    let stripped = anstream::adapter::strip_str(&unstamped).to_string();
+    let mut plain = String::new();
+    let mut in_key = false;
+    for c in stripped.chars().take(LONGEST_LINE) {
+        in_key = if in_key {
+            !(c == ']' && plain.ends_with('"'))
+        } else {
+            c == '"' && plain.ends_with('[')
+        };
+        match c {
+            _ if in_key => plain.push(c),
+            '…' => plain.push_str("..."),
+            _ if c.is_whitespace() && c != '\t' => plain.push(' '),
+            _ if c == '\t' || !text::is_hidden(c) => plain.push(c),
+            _ => {}
+        }
+    }
+    plain
+}
+
+/// A cluster's ID is its name, and that of a node group or an add-on is `CLUSTER:NAME`.
+fn cluster_in_id<'a>(address: &str, id: &'a str) -> Option<&'a str> {
+    if address
+        .split('.')
+        .any(|step| matches!(step, "aws_eks_cluster" | "aws_eks_cluster_auth"))
+    {
+        return Some(id);
+    }
+    if address.split('.').any(|step| step.starts_with("aws_eks_")) {
+        return id.split_once(':').map(|(cluster, _)| cluster);
+    }
+    None
+}
+
+impl LogParser {
+    fn raw_line(&mut self, line: &str) {
+        let json = line
+            .find("{\"@level\"")
+            .or_else(|| line.trim_start().starts_with('{').then_some(0));
+        if let Some(event) = json.and_then(|start| serde_json::from_str::<Event>(&line[start..]).ok()) {
+            return self.event(event, &line[..json.unwrap_or_default()]);
+        }
+        // GitHub Actions escapes the line breaks of what it quotes, and so does whatever quotes it in JSON.
+        let quoted_break = if line.contains("\\nError: ") || line.contains("\\n│") {
+            "\\n"
+        } else {
+            "\n"
+        };
+        for part in line.split("%0A").flat_map(|part| part.split(quoted_break)) {
+            self.line(plain(part).trim());
+        }
+    }
+
+    fn line(&mut self, line: &str) {
+        self.lines_read += 1;
+        if line.contains(":cluster/") {
+            self.log
+                .clusters
+                .extend(CLUSTER_ARN.captures(line).map(|found| found[1].to_owned()));
+        }
+        if let Some(heading) = line.strip_suffix(" must be replaced") {
+            self.replaced = heading
+                .split_once("# ")
+                .map(|(_, address)| address.replace(" is tainted, so", ""));
+        } else if line.contains("+/- resource \"") {
+            self.log.created_first.extend(self.replaced.take());
+        }
+        let was_progress = self.read_progress(line);
+        if was_progress {
+            return;
+        }
+        let was_stack_event = self.read_stack_event(line);
+        if was_stack_event {
+            return;
+        }
+        let boxed = line.split_once('│').map(|(_, content)| content.trim());
+        let content = boxed.unwrap_or_else(|| self.without_prefix(line));
+        if content.starts_with("OpenTofu ") || line.contains(" tofu: ") {
+            self.log.engine = Some(Engine::Tofu);
+        }
+        let in_box = boxed.is_some() && !matches!(self.within, Within::Nothing);
+        if let Some(summary) = content.strip_prefix("Error: ") {
+            self.begin_error(&line[..line.len() - content.len()], summary, None);
+        } else if content.starts_with("Warning: ") || (!in_box && line.contains(" Warning: ")) {
+            self.within = Within::Warning;
+        } else if !in_box
+            && !line.ends_with(['╵', '╷'])
+            && let Some(start) = self.error_start(line, content)
+        {
+            self.begin_error(start.prefix, start.summary, start.address);
+        } else if line.contains(['╵', '╷'])
+            || (!in_box && (line.contains("_COMPLETE") || line.contains("_IN_PROGRESS")))
+        {
+            self.within = Within::Nothing;
+        } else if matches!(self.within, Within::Error(_)) && !content.is_empty() {
+            self.continue_error(content);
+        }
+    }
+
+    fn without_prefix<'a>(&self, line: &'a str) -> &'a str {
+        let mut rest = line;
+        if let Within::Error(prefix) = &self.within {
+            for expected in prefix {
+                let (word, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+                if shape(word).first() != Some(expected) {
+                    return line;
+                }
+                rest = after.trim_start();
+            }
+        }
+        rest.strip_prefix('|').unwrap_or(rest).trim_start()
+    }
+
+    /// Recognizes the first line of an error that is not in Terraform's usual form.
+    fn error_start<'a>(&self, line: &'a str, content: &str) -> Option<ErrorStart<'a>> {
+        if matches!(self.within, Within::Error(_)) && SOURCE_LINE.is_match(content) {
+            return None;
+        }
+        if line.contains("* ")
+            && let Some(found) = LISTED_ERROR.captures(line)
+        {
+            let whole = found.get(0).map_or(0..0, |whole| whole.range());
+            let address = Some(found[1].to_owned());
+            return Some(ErrorStart {
+                prefix: &line[..whole.start],
+                summary: &line[whole.end..],
+                address,
+            });
+        }
+        let may_begin = ["rror", "ERROR", "✖", "DELETE_FAILED"]
+            .iter()
+            .any(|word| line.contains(word));
+        let found = if may_begin { ERROR_START.captures(line) } else { None };
+        if let Some(marker) = found.and_then(|found| found.iter().skip(1).flatten().next()) {
+            return Some(ErrorStart {
+                prefix: &line[..marker.start()],
+                summary: &line[marker.end()..],
+                address: None,
+            });
+        }
+        if matches!(self.within, Within::Nothing) && FAILURES.iter().any(|words| line.contains(words)) {
+            return Some(ErrorStart {
+                prefix: "",
+                summary: line,
+                address: None,
+            });
+        }
+        None
+    }
+
+    fn begin_error(&mut self, prefix: &str, summary: &str, address: Option<String>) {
+        self.log.errors.push(Diagnostic {
+            lines: vec![summary.trim().into()],
+            address,
+        });
+        self.within = Within::Error(shape(prefix));
+    }
+
+    fn continue_error(&mut self, content: &str) {
+        let Some(error) = self.log.errors.last_mut() else {
+            return;
+        };
+        match content.strip_prefix("with ").and_then(|rest| rest.strip_suffix(',')) {
+            Some(address) if error.address.is_none() => error.address = Some(address.into()),
+            _ if error.lines.len() >= MOST_LINES_PER_ERROR => self.within = Within::Nothing,
+            _ if SOURCE_LINE.is_match(content) => {}
+            _ => error.lines.push(content.into()),
+        }
+    }
+
+    /// Returns whether the line tells of a resource's progress.
+    fn read_progress(&mut self, line: &str) -> bool {
+        const PHRASES: [(&str, Option<DeletionEvent>); 9] = [
+            (": Destroying...", Some(DeletionEvent::Began)),
+            (": Still destroying...", Some(DeletionEvent::Hangs)),
+            (": Destruction complete", Some(DeletionEvent::Completed)),
+            (": Refreshing state...", None),
+            (": Read complete after", None),
+            (": Creation complete after", None),
+            (": Modifying...", None),
+            (": Still modifying...", None),
+            (": Still creating...", None),
+        ];
+        let Some((at, stage)) = PHRASES
+            .iter()
+            .find_map(|(phrase, stage)| Some((line.find(phrase)?, *stage)))
+        else {
+            return false;
+        };
+        let Some(address) = ENDS_IN_ADDRESS.captures(&line[..at]).and_then(|found| found.get(1)) else {
+            return false;
+        };
+        let id = PROGRESS_ID.captures(&line[at..]).map(|found| found[1].to_owned());
+        self.record(&line[..address.start()], address.as_str(), id, stage);
+        self.within = Within::Nothing;
+        true
+    }
+
+    fn record(&mut self, prefix: &str, address: &str, id: Option<String>, stage: Option<DeletionEvent>) {
+        // Terraform cuts the middle out of a long ID, except in the first line about it.
+        let id = id.filter(|id| !id.contains("...") && !id.ends_with(" elapsed"));
+        if let Some(id) = &id {
+            self.log.addresses.insert(id.clone(), address.into());
+            let cluster = cluster_in_id(address, id);
+            self.log
+                .clusters
+                .extend(cluster.filter(|name| *name != "arn").map(str::to_owned));
+        }
+        let key = (shape(prefix), address.to_owned());
+        match stage {
+            None => {}
+            Some(DeletionEvent::Completed) => {
+                self.unfinished.remove(&key);
+            }
+            Some(stage) => {
+                let new = (
+                    self.lines_read,
+                    Unfinished {
+                        address: address.into(),
+                        ..Unfinished::default()
+                    },
+                );
+                let (_, deletion) = self.unfinished.entry(key).or_insert(new);
+                deletion.hangs = stage == DeletionEvent::Hangs;
+                if let Some(id) = id {
+                    deletion.id = id;
+                }
+            }
+        }
+    }
+
+    /// Returns whether the line is a field of `describe-stack-events`.
+    fn read_stack_event(&mut self, line: &str) -> bool {
+        let Some(field) = line
+            .contains("Resource")
+            .then(|| STACK_EVENT_FIELD.captures(line))
+            .flatten()
+        else {
+            return false;
+        };
+        match &field[1] {
+            "PhysicalResourceId" => self.stack_resource.0 = field[2].into(),
+            "ResourceType" => self.stack_resource.1 = field[2].replace("::", " "),
+            "ResourceStatus" if &field[2] == "DELETE_FAILED" => {
+                let (id, kind) = std::mem::take(&mut self.stack_resource);
+                self.begin_error("", &format!("deleting {kind} ({id}):"), None);
+                return true;
+            }
+            "ResourceStatusReason" if matches!(self.within, Within::Error(_)) => self.continue_error(&field[2]),
+            _ => {}
+        }
+        self.within = Within::Nothing;
+        true
+    }
+
+    fn event(&mut self, event: Event, prefix: &str) {
+        self.lines_read += 1;
+        if let Some(quoted) = &event.msg {
+            for line in quoted.lines() {
+                self.line(plain(line).trim());
+            }
+        }
+        if event.kind == "version" {
+            self.log.engine = Some(if event.tofu.is_some() {
+                Engine::Tofu
+            } else {
+                Engine::Terraform
+            });
+            self.log.version = event.tofu.or(event.terraform);
+        }
+        if let Some(hook) = event.hook {
+            let stage = match event.kind.as_str() {
+                _ if hook.action != "delete" => None,
+                "apply_start" => Some(DeletionEvent::Began),
+                "apply_progress" => Some(DeletionEvent::Hangs),
+                "apply_complete" => Some(DeletionEvent::Completed),
+                _ => None,
+            };
+            self.record(prefix, &hook.resource.addr, hook.id_value, stage);
+        }
+        if let Some(diagnostic) = event.diagnostic.filter(|diagnostic| diagnostic.severity == "error") {
+            let lines = [diagnostic.summary, diagnostic.detail]
+                .into_iter()
+                .filter(|text| !text.is_empty());
+            let lines = lines
+                .map(|text| text::shorten(&text, LONGEST_LINE).replace('\n', " "))
+                .collect();
+            self.log.errors.push(Diagnostic {
+                lines,
+                address: diagnostic.address,
+            });
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DeletionEvent {
+    Began,
+    Hangs,
+    Completed,
+}
+
+/// A line of `-json` output, or of Terragrunt's JSON log. Other fields are skipped, however wide.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event {
+    #[serde(rename = "type")]
+    kind: String,
+    terraform: Option<String>,
+    tofu: Option<String>,
+    hook: Option<EventHook>,
+    diagnostic: Option<EventDiagnostic>,
+    msg: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct EventHook {
+    resource: HookResource,
+    action: String,
+    id_value: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct HookResource {
+    addr: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct EventDiagnostic {
+    severity: String,
+    summary: String,
+    detail: String,
+    address: Option<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn boxes_colours_and_timestamps_are_dropped() {
+        let output = "aws_subnet.a[\"x y\"]: Destroying... [id=subnet-1]\r\n\x1b[31m╷\x1b[0m\r\n\
+            2026-01-01T00:00:00.1Z \x1b[31m│\x1b[0m \x1b[1mError: \x1b[0mdeleting (sub\r\n│ net-1)\r\n│ \r\n\
+            │   with aws_subnet.a,\r\n│   on main.tf line 3, in resource:\r\n│    3: password = \"hush\"\r\n\
+            ╵\r\nbye\r\n";
+        let log = parse(output);
+        assert_eq!(
+            log.errors,
+            [Diagnostic {
+                lines: vec!["deleting (sub".into(), "net-1)".into()],
+                address: Some("aws_subnet.a".into())
+            }]
+        );
+        assert_eq!(log.addresses["subnet-1"], "aws_subnet.a[\"x y\"]");
+    }
+
+    #[test]
+    fn events_give_the_engine_and_errors_but_not_warnings() {
+        let log = parse(concat!(
+            r#"{"type":"version","tofu":"1.11.5"}"#,
+            "\n",
+            r#"{"diagnostic":{"severity":"warning","summary":"w"}}"#,
+            "\n",
+            r#"{"diagnostic":{"severity":"error","summary":"e","detail":""}}"#,
+        ));
+        assert_eq!(
+            (log.engine, log.errors.len(), log.errors[0].text()),
+            (Some(Engine::Tofu), 1, "e".into())
+        );
+    }
+}

@@ -1,0 +1,59 @@
+//! Which volumes to mark for deletion with their cluster, and which marks to take off again.
+
+use crate::guard::{Allowed, Guard, Keep, Mandate, Scope};
+use crate::kinds::object::ObjectKind;
+use crate::kinds::outside_vpc::OutsideKind;
+use crate::kinds::{Resource, ResourceKind, marks};
+use crate::remedy::Remedy;
+use crate::snapshot::Snapshot;
+
+#[derive(Debug, Default)]
+pub struct Marking {
+    pub mark: Vec<String>,
+    /// Marked earlier, by this cluster or a predecessor, and now meant to stay.
+    pub unmark: Vec<String>,
+    /// Marks come off first. If the run is killed in between, a volume that has since become `Retain` must not keep the
+    /// mark that lets a sweep delete it.
+    pub changes: Vec<Allowed>,
+}
+
+/// `None` unless the snapshot has the cluster's PersistentVolumes, and the volumes that they name.
+pub fn marking(cluster: &str, keep: &Keep, snapshot: &Snapshot) -> Option<Marking> {
+    let persistent_volumes = snapshot
+        .cluster_contents
+        .get(cluster)?
+        .objects_of(ObjectKind::PersistentVolume)
+        .ok()?;
+    let retained = keep.retained_volumes(persistent_volumes);
+    let scope = Scope {
+        names: [cluster.into()].into(),
+        cluster_alive: true,
+        ..Scope::default()
+    };
+    let guard = Guard::new(snapshot, None, keep, Mandate::Teardown(&scope));
+
+    let mut marking = Marking::default();
+    for volume in snapshot.outside_vpc.volumes.known()? {
+        let Some(&is_retained) = retained.get(&volume.id) else {
+            continue;
+        };
+        let resource = Resource::new(ResourceKind::Outside(OutsideKind::Volume), &volume.id, &volume.tags);
+        let mark = volume.tags.get(marks::DELETE_WITH_CLUSTER);
+        match (is_retained || guard.is_kept(&resource), mark) {
+            (true, Some(_)) => marking.unmark.push(volume.id.clone()),
+            (false, _) if mark != Some(cluster) => marking.mark.push(volume.id.clone()),
+            _ => {}
+        }
+    }
+    let remedies = [
+        Remedy::UnmarkVolumes(marking.unmark.clone()),
+        Remedy::MarkVolumes {
+            ids: marking.mark.clone(),
+            cluster: cluster.into(),
+        },
+    ];
+    for remedy in remedies {
+        marking.changes.push(guard.judge(remedy).allowed()?.clone());
+    }
+    Some(marking)
+}

@@ -1,0 +1,33 @@
+//! Why a Terraform plan destroys things, the least drastic cure for each, and what a pipeline should stop for.
+//!
+//! [`review()`] takes a plan and gives typed findings and dangers. Nothing here does I/O or writes a sentence.
+//! The executables are the stable interface; this crate is not.
+
+pub mod command;
+mod context;
+pub mod danger;
+mod dialect;
+mod explain;
+pub mod finding;
+mod generated;
+mod hcl;
+mod hooks;
+mod identity;
+pub mod input;
+mod pairing;
+mod proof;
+mod protection;
+mod providers;
+mod review;
+mod secrets;
+#[cfg(test)]
+mod tests;
+
+pub use self::{
+    context::Settings,
+    dialect::Dialect,
+    proof::refusals,
+    protection::{PatternsTooLong, Protection},
+    providers::has_several_of_a_provider,
+    review::{FailOn, Review, Status, Verdict, review},
+};

@@ -1,0 +1,174 @@
+//! Decides which old object is wanted at which new address.
+//!
+//! Objects with an identity of their own come first. Each pair can then settle more: what refers to it, what it
+//! refers to, and its siblings in a module instance. This repeats until nothing is added.
+
+mod attributes;
+mod matching;
+mod object;
+mod references;
+mod siblings;
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    ops::Bound,
+};
+
+use unmoor_core::terraform::address;
+
+pub use self::object::{Basis, ChangeRef, Object, Pair};
+use crate::context::Context;
+use crate::identity::{family, path_hash};
+use crate::providers::Sameness;
+
+pub struct Pairing<'p, 'c> {
+    context: &'c Context<'c>,
+    /// An object's ID is its position here.
+    pub objects: Vec<Object<'p>>,
+    by_address: BTreeMap<&'p str, usize>,
+    /// Hashes of the `id` and `arn` attributes of objects that move.
+    moving_identifiers: HashSet<u64>,
+    /// Old and new module instances whose contents agree, outermost first.
+    pub agreeing_modules: Vec<(&'p str, &'p str)>,
+}
+
+impl<'p, 'c> Pairing<'p, 'c> {
+    pub fn of(context: &'c Context<'c>, changes: impl Iterator<Item = ChangeRef<'p>>) -> Self {
+        let objects: Vec<Object<'p>> = changes.map(Object::new).collect();
+        let by_address = objects
+            .iter()
+            .enumerate()
+            .map(|(id, object)| (object.change.address.as_str(), id))
+            .collect();
+        let mut pairing = Self {
+            context,
+            objects,
+            by_address,
+            moving_identifiers: HashSet::new(),
+            agreeing_modules: Vec::new(),
+        };
+        if pairing.objects.iter().any(|object| object.change.destroys()) {
+            pairing.pair_all();
+        }
+        pairing
+    }
+
+    fn pair_all(&mut self) {
+        self.read_references();
+        for id in 0..self.objects.len() {
+            let change = self.objects[id].change;
+            if change.previous_address.is_some() && !change.has_implied_move() {
+                self.note_as_moving(id);
+            }
+        }
+        let mut blocks = self.groups(
+            |change| address::without_keys(&change.address),
+            Object::is_updated_or_replaced,
+        );
+        blocks.retain(|ids| ids.iter().any(|id| self.objects[*id].change.destroys()));
+        let families = self.groups(
+            |change| family(&change.resource_type).into(),
+            Object::is_unpaired_delete,
+        );
+
+        loop {
+            let paired_before = self.count_paired();
+            self.pair_by_attributes(&blocks, &families);
+            self.pair_null_resources();
+            self.pair_referenced_objects(&families);
+            // Siblings are the weaker evidence, so they wait until references have nothing more to say.
+            if self.resolve_references() || self.count_paired() > paired_before {
+                continue;
+            }
+            self.pair_siblings();
+            if self.count_paired() == paired_before {
+                break;
+            }
+        }
+        for object in &mut self.objects {
+            object.forget_expected();
+        }
+        if self.context.settings.accept_unique {
+            for (from, to) in self.only_fits(&families) {
+                self.pair(from, to, Basis::OnlyFit);
+            }
+        }
+    }
+
+    fn count_paired(&self) -> usize {
+        self.objects.iter().filter(|object| object.moves_to.is_some()).count()
+    }
+
+    /// The groups of two or more in which some object passes the test.
+    fn groups(&self, key: impl Fn(ChangeRef) -> String, test: impl Fn(&Object<'p>) -> bool) -> Vec<Vec<usize>> {
+        let mut groups: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        for (id, object) in self.objects.iter().enumerate() {
+            groups.entry(key(object.change)).or_default().push(id);
+        }
+        groups
+            .into_values()
+            .filter(|ids| ids.len() > 1 && ids.iter().any(|id| test(&self.objects[*id])))
+            .collect()
+    }
+
+    /// Every pair is made here, so none crosses a type that the engine cannot change, or provider configurations.
+    /// After a move from `aws.east` to `aws.west`, Terraform would not find the object, make another, and orphan it.
+    fn pair(&mut self, from: usize, to: usize, basis: Basis) {
+        let (old, new) = (&self.objects[from], &self.objects[to]);
+        let has_same_provider = match self.context.providers.compare(old.change, new.change) {
+            Sameness::Same => true,
+            Sameness::Unknown => basis == Basis::OnlyFit,
+            Sameness::Different => false,
+        };
+        let are_unpaired = old.moves_to.is_none() && new.comes_from.is_none();
+        let can_move = self
+            .context
+            .dialect
+            .can_move(&old.change.resource_type, &new.change.resource_type);
+        if are_unpaired && has_same_provider && can_move {
+            self.objects[from].moves_to = Some((to, basis));
+            self.objects[to].comes_from = Some(from);
+            if from != to {
+                self.note_as_moving(from);
+            }
+        }
+    }
+
+    fn note_as_moving(&mut self, id: usize) {
+        for attribute in ["id", "arn"] {
+            if let Some(value) = self.objects[id].before().get(path_hash(attribute)) {
+                self.moving_identifiers.insert(value);
+            }
+        }
+    }
+
+    pub fn pair_of(&self, old: &Object<'p>) -> Option<Pair<'p>> {
+        old.moves_to.map(|(to, basis)| Pair {
+            from: old.change,
+            to: self.objects[to].change,
+            basis,
+        })
+    }
+
+    /// Those whose address changes.
+    pub fn pairs(&self) -> impl Iterator<Item = Pair<'p>> {
+        self.objects
+            .iter()
+            .filter_map(|old| self.pair_of(old))
+            .filter(|pair| pair.from.address != pair.to.address)
+    }
+
+    fn ids_under(&self, prefix: &str) -> impl Iterator<Item = usize> {
+        let from_here = self
+            .by_address
+            .range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        from_here
+            .take_while(move |(address, _)| address.starts_with(prefix))
+            .map(|(_, id)| *id)
+    }
+
+    /// The objects whose address starts so.
+    pub fn under(&self, prefix: &str) -> impl Iterator<Item = &Object<'p>> {
+        self.ids_under(prefix).map(|id| &self.objects[id])
+    }
+}

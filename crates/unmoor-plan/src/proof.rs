@@ -1,0 +1,126 @@
+//! Judges blocks by the plan that was made with them. Terraform only warns of some moves that it does not make.
+
+use std::collections::{HashMap, HashSet};
+
+use unmoor_core::terraform::{Diagnostic, Log, address};
+
+use crate::finding::{Finding, FindingKind, Refusal};
+use crate::input::{
+    errors::is_blocked,
+    plan::{Action, Plan, ResourceChange},
+};
+
+/// The blocks of `tried` that did not do their job, each with the reason. `earlier` is the log without them.
+pub fn refusals(tried: &[Finding], plan: Option<&Plan>, log: &Log, earlier: &Log) -> Vec<(String, Refusal)> {
+    let known: HashSet<String> = earlier.errors.iter().map(Diagnostic::text).collect();
+    let errors: Vec<&Diagnostic> = log
+        .errors
+        .iter()
+        .filter(|error| !known.contains(&error.text()) && !is_blocked(error))
+        .collect();
+
+    let blamed = refuse(tried, |finding| {
+        errors
+            .iter()
+            .copied()
+            .find(|error| blames(error, finding))
+            .map(plan_failed)
+    });
+    if !blamed.is_empty() {
+        return blamed;
+    }
+    // The error names no block, so any of them may have caused it.
+    if let Some(error) = errors.first() {
+        return refuse(tried, |_| Some(plan_failed(error)));
+    }
+    let Some(plan) = plan else {
+        return refuse(tried, |_| Some(Refusal::NoPlan));
+    };
+    let trial = TrialPlan::of(plan);
+    refuse(tried, |finding| trial.shortfall(finding))
+}
+
+fn refuse(tried: &[Finding], reason: impl Fn(&Finding) -> Option<Refusal>) -> Vec<(String, Refusal)> {
+    tried
+        .iter()
+        .filter_map(|finding| Some((finding.hcl.clone()?, reason(finding)?)))
+        .collect()
+}
+
+fn plan_failed(error: &Diagnostic) -> Refusal {
+    Refusal::PlanFailed(error.lines.first().cloned().unwrap_or_default())
+}
+
+fn blames(error: &Diagnostic, finding: &Finding) -> bool {
+    let text = error.text();
+    finding
+        .addresses
+        .iter()
+        .any(|address| error.address.as_ref() == Some(address) || mentions(&text, address))
+}
+
+/// An error about `aws_vpc.main_2` or `aws_vpc.main[1]` does not mention `aws_vpc.main`.
+fn mentions(text: &str, address: &str) -> bool {
+    text.match_indices(address).any(|(start, _)| {
+        let rest = text[start + address.len()..].trim_start_matches('.');
+        !rest.starts_with(|next: char| next.is_alphanumeric() || "_-[".contains(next))
+    })
+}
+
+struct TrialPlan<'a> {
+    changes: HashMap<&'a str, &'a ResourceChange<'a>>,
+    destroyed: HashSet<&'a str>,
+    stored: HashSet<&'a str>,
+}
+
+impl<'a> TrialPlan<'a> {
+    fn of(plan: &'a Plan<'a>) -> Self {
+        let current = || plan.changes().filter(|change| change.deposed.is_none());
+        let destroyed = current().filter(|change| change.destroys());
+        Self {
+            changes: current().map(|change| (change.address.as_str(), change)).collect(),
+            destroyed: destroyed
+                .flat_map(|change| [change.address.as_str(), change.address_in_state()])
+                .collect(),
+            stored: plan
+                .state_resources()
+                .into_iter()
+                .map(|stored| stored.address.as_str())
+                .collect(),
+        }
+    }
+
+    fn shortfall(&self, finding: &Finding) -> Option<Refusal> {
+        let types: HashSet<_> = finding
+            .addresses
+            .iter()
+            .map(|address| address::resource_type(address))
+            .collect();
+        match finding.kind {
+            FindingKind::Moved if !self.has_all(&finding.destinations) => Some(Refusal::NotMoved),
+            FindingKind::Moved if types.len() > 1 && self.destroys_any(&finding.destinations) => {
+                Some(Refusal::ReplacedAfterMove)
+            }
+            FindingKind::Dropped if self.destroys_any(&finding.addresses) => Some(Refusal::StillDestroyed),
+            FindingKind::Exists if !self.has_all(&finding.addresses) => Some(Refusal::NothingImported),
+            _ => None,
+        }
+    }
+
+    /// Whether an object is at each address without being created.
+    fn has_all(&self, addresses: &[String]) -> bool {
+        addresses
+            .iter()
+            .all(|address| match self.changes.get(address.as_str()) {
+                Some(change) => !change.is(Action::Create),
+                // A plan that stopped at prevent_destroy shows a move only in its state.
+                None => self.stored.contains(address.as_str()),
+            })
+    }
+
+    fn destroys_any(&self, addresses: &[String]) -> bool {
+        addresses
+            .iter()
+            .any(|address| self.destroyed.contains(address.as_str()))
+    }
+}

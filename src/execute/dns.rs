@@ -1,0 +1,45 @@
+//! Deletes Route 53 records.
+
+use aws_sdk_route53::{Client, types};
+use unmoor_core::base::action::Action;
+use unmoor_core::base::error::{Error, Fault, Result, found};
+use unmoor_core::kinds::dns_record::DnsRecord;
+
+use crate::gateways::aws::{self, Change};
+
+impl Change<'_> {
+    /// All or none, so that no record is left without its ownership record. Route 53 wants each repeated exactly.
+    pub(super) async fn delete_dns_records(&self, records: &[DnsRecord]) -> Result<()> {
+        let Some(DnsRecord { zone_id, .. }) = records.first() else {
+            return Ok(());
+        };
+        let unbuilt = |error| Error::failed(format!("cannot build a Route 53 change: {error}"));
+        let mut changes = Vec::new();
+        for wanted in records {
+            let sets = found(self.aws.record_sets(zone_id, Some(&wanted.name)).await)?.unwrap_or_default();
+            let Some(set) = sets.into_iter().find(|set| aws::dns::record(zone_id, set) == *wanted) else {
+                return Err(Error::new(
+                    Fault::InUse,
+                    format!("the record {} has changed since it was read", wanted.name),
+                ));
+            };
+            changes.push(
+                types::Change::builder()
+                    .action(types::ChangeAction::Delete)
+                    .resource_record_set(set)
+                    .build()
+                    .map_err(unbuilt)?,
+            );
+        }
+        let batch = types::ChangeBatch::builder()
+            .set_changes(Some(changes))
+            .build()
+            .map_err(unbuilt)?;
+        let request = Client::new(&self.aws.config)
+            .change_resource_record_sets()
+            .hosted_zone_id(zone_id)
+            .change_batch(batch);
+        self.send(Action::ChangeResourceRecordSets, || request.clone().send())
+            .await
+    }
+}

@@ -1,0 +1,19 @@
+//! Every read of AWS and Kubernetes. What is read goes into a [`Snapshot`], from which the core decides.
+
+pub mod cluster;
+mod cluster_subject;
+mod dns;
+pub mod enis;
+pub mod network;
+pub mod outside_vpc;
+pub mod pre_destroy;
+mod probe;
+mod reader;
+pub mod region;
+pub mod subjects;
+pub mod subnets;
+pub mod sweep;
+mod tags;
+pub mod targets;
+
+pub use self::reader::{Reader, incomplete};

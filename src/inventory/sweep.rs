@@ -1,0 +1,202 @@
+//! Reads what each step of a sweep asks for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use strum::IntoEnumIterator;
+use unmoor_core::base::error::Result;
+use unmoor_core::base::fact::{Fact, Gap};
+use unmoor_core::guard::liveness::{Census, Liveness};
+use unmoor_core::kinds::ResourceKind;
+use unmoor_core::kinds::cluster::Cluster;
+use unmoor_core::kinds::load_balancer::LoadBalancer;
+use unmoor_core::kinds::outside_vpc::OutsideKind;
+use unmoor_core::kinds::vpc::Vpc;
+use unmoor_core::snapshot::Snapshot;
+use unmoor_core::sweep::{Reads, Sweep, VpcRead};
+
+use super::dns::DnsZones;
+use super::network::VpcReader;
+use super::outside_vpc::Wanted;
+use super::reader::{OnFailure, Reader, incomplete};
+use crate::gateways::aws::{Aws, Filter};
+
+/// The work is done by then, and Terraform is waiting to delete the network.
+const NAMING_LIMIT: Duration = Duration::from_secs(8);
+
+pub struct SweepReader<'a> {
+    reader: Reader<'a>,
+    /// `None` if there is no VPC.
+    pub vpc: Option<VpcReader<'a>>,
+    /// Clusters of other VPCs, which need not be described at every step.
+    elsewhere: BTreeMap<String, Cluster>,
+    dns_zones: DnsZones,
+}
+
+impl<'a> SweepReader<'a> {
+    pub async fn open(aws: &'a Aws, sweep: &Sweep, vpc: Option<&Vpc>) -> Result<Self> {
+        let reader = Reader::strict(aws);
+        let scope = &sweep.scope;
+        let names = if scope.whole_vpc {
+            None
+        } else {
+            Some(sweep.job.given_names())
+        };
+        let mut vpc = scope
+            .vpc_id
+            .as_ref()
+            .zip(vpc)
+            .map(|(id, vpc)| VpcReader::new(reader, id, vpc, names));
+        // A load balancer is the only proof of its records and rules, and may go long before the cluster does.
+        let needs_witnesses = scope.requests(ResourceKind::DnsRecord) || scope.requests(ResourceKind::NlbRule);
+        if let Some(vpc) = &mut vpc
+            && needs_witnesses
+            && sweep.job.is_cleanup()
+        {
+            vpc.note_balancers().await?;
+        }
+        Ok(Self {
+            reader,
+            vpc,
+            elsewhere: BTreeMap::new(),
+            dns_zones: DnsZones::default(),
+        })
+    }
+
+    /// A snapshot that says only whether the VPC is gone.
+    pub async fn begin(&self, sweep: &Sweep) -> Result<Snapshot> {
+        let mut snapshot = self.reader.begin().await?;
+        if let (Some(id), None) = (&sweep.scope.vpc_id, &self.vpc) {
+            snapshot.networks.insert(id.clone(), None);
+        }
+        Ok(snapshot)
+    }
+
+    /// The first half of a step's reads. What else is needed depends on these.
+    pub async fn read_clusters(&mut self, sweep: &Sweep) -> Result<Snapshot> {
+        let mut snapshot = self.begin(sweep).await?;
+        snapshot.clusters = self.clusters(sweep, sweep.known_names()).await?;
+        Ok(snapshot)
+    }
+
+    pub async fn read_the_rest(&mut self, sweep: &Sweep, snapshot: &mut Snapshot) -> Result<()> {
+        let reads = sweep.reads(snapshot).map_err(incomplete)?;
+        let network = match (&mut self.vpc, &reads.vpc) {
+            (Some(vpc), VpcRead::Whole) => Some(vpc.read(|_| false).await?),
+            (Some(vpc), VpcRead::WithoutElb) => Some(vpc.compute().await?),
+            (None, _) | (_, VpcRead::Nothing) => None,
+        };
+        if let Some(network) = network {
+            if reads.census {
+                let mut unread = Census::of(&network).names;
+                unread.retain(|name| !snapshot.clusters.contains_key(name) || self.elsewhere.contains_key(name));
+                snapshot.clusters.extend(self.reader.clusters(unread).await?);
+            }
+            snapshot.networks.insert(network.id.clone(), Some(network));
+        }
+        if matches!(reads.vpc, VpcRead::Whole) {
+            self.read_requested(sweep, &reads, snapshot).await?;
+        }
+        if sweep.is_dry_run() {
+            self.name_the_rest(sweep, snapshot).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether EKS has a cluster by now that the snapshot lacks. One may be created while a VPC is being read.
+    pub async fn has_new_cluster(&mut self, sweep: &Sweep, snapshot: &Snapshot) -> Result<bool> {
+        let clusters = self.clusters(sweep, sweep.known_names()).await?;
+        let mut existing = clusters.values().filter_map(|cluster| cluster.known()?.as_ref());
+        Ok(existing.any(|now| !matches!(snapshot.cluster(&now.name), Ok(Some(then)) if then.vpc_id == now.vpc_id)))
+    }
+
+    /// Lists what is only to be named. That must not hold up or fail a job that is done.
+    pub async fn name_the_rest(&self, sweep: &Sweep, snapshot: &mut Snapshot) -> Result<()> {
+        let names = sweep.names(snapshot).map_err(incomplete)?;
+        if names.is_empty() {
+            return Ok(());
+        }
+        let on_failure = if sweep.is_dry_run() {
+            OnFailure::GapAtDeadline
+        } else {
+            OnFailure::GapAfter(NAMING_LIMIT)
+        };
+        let reader = Reader {
+            on_failure,
+            ..self.reader
+        };
+        // Reading every zone takes minutes of a rate that the whole account shares. Only a plan is worth that.
+        let wants_records = sweep.is_dry_run() && !balancers(snapshot).is_empty();
+        let outside = &mut snapshot.outside_vpc;
+        if wants_records && outside.dns_records.gap() == Some(&Gap::NotRead) {
+            outside.dns_records = reader.fact(reader.dns_records()).await?;
+        }
+        let kinds: Vec<_> = OutsideKind::iter()
+            .filter(|kind| outside.gap(*kind) == Some(&Gap::NotRead))
+            .collect();
+        reader
+            .add_outside_vpc(
+                outside,
+                &kinds,
+                Wanted::Of {
+                    names: &names,
+                    also: &sweep.scope.also,
+                },
+            )
+            .await
+    }
+
+    async fn clusters(
+        &mut self,
+        sweep: &Sweep,
+        mut names: BTreeSet<String>,
+    ) -> Result<BTreeMap<String, Fact<Option<Cluster>>>> {
+        let mut clusters = BTreeMap::new();
+        if sweep.scope.whole_vpc {
+            for name in self.reader.aws.cluster_names().await? {
+                if let Some(cluster) = self.elsewhere.get(&name) {
+                    clusters.insert(name, Fact::Known(Some(cluster.clone())));
+                } else {
+                    names.insert(name);
+                }
+            }
+        }
+        for (name, fact) in self.reader.clusters(names).await? {
+            if let Some(Some(cluster)) = fact.known()
+                && !Liveness::in_eks(Some(cluster), sweep.scope.vpc_id.as_deref()).is_in_eks()
+            {
+                self.elsewhere.insert(name.clone(), cluster.clone());
+            }
+            clusters.insert(name, fact);
+        }
+        Ok(clusters)
+    }
+
+    /// Reads what `--also` names. Deletions rest on this, so a failure fails the step.
+    async fn read_requested(&mut self, sweep: &Sweep, reads: &Reads, snapshot: &mut Snapshot) -> Result<()> {
+        let has_witnesses = !balancers(snapshot).is_empty();
+        if sweep.scope.also.is_empty() || (!has_witnesses && reads.listings.is_empty()) {
+            return Ok(());
+        }
+        if reads.dns_records && has_witnesses {
+            snapshot.outside_vpc.dns_records = self.dns_zones.records(self.reader, &balancers(snapshot)).await?.into();
+        }
+        let wanted = Wanted::Of {
+            names: &sweep.names(snapshot).map_err(incomplete)?,
+            also: &sweep.scope.also,
+        };
+        self.reader
+            .add_outside_vpc(&mut snapshot.outside_vpc, &reads.listings, wanted)
+            .await?;
+        snapshot.outside_vpc.instances = self.reader.aws.instances(Filter::everything()).await?.into();
+        Ok(())
+    }
+}
+
+/// Those that are in the VPC, or were earlier in this run.
+fn balancers(snapshot: &Snapshot) -> Vec<&LoadBalancer> {
+    let networks = snapshot.networks.values().flatten();
+    networks
+        .flat_map(|network| network.load_balancers.items().iter().chain(&network.departed))
+        .collect()
+}

@@ -1,0 +1,60 @@
+//! What must be true for a printed command to be right, in words.
+
+use unmoor_core::base::text;
+use unmoor_core::guard::liveness::Doubt;
+use unmoor_core::guard::{Condition, Ground};
+
+pub fn condition(condition: &Condition) -> String {
+    let fixed = match condition {
+        Condition::AllIsDoomed(id) => return format!("only if all of {id} is to be deleted"),
+        Condition::ClusterLives(name) => return format!("only if cluster {name}, which may be alive, is to lose it"),
+        Condition::HasOtherGroups(owner) => {
+            return format!("take the group off {owner}, which has others; or, to delete it too");
+        }
+        Condition::InCluster(name) => return format!("in cluster {name}"),
+        Condition::Doubt(Doubt::NodesRun) => "instances still run with that name; if they are no cluster outside EKS",
+        Condition::Doubt(why) => return format!("{}; if it is not", doubt(why)),
+        Condition::Despite(Ground::OtherAccount(account)) => return format!("only in account {account}, whose it is"),
+        Condition::Despite(Ground::Rivals { names, .. }) => {
+            return format!("only if cluster {} no longer needs it", text::some_of(names, 3));
+        }
+
+        Condition::Despite(Ground::KeepTag) => "it is tagged unmoor/keep; only if that no longer holds",
+        Condition::Despite(Ground::Shared) => "it is tagged shared; only if nothing else needs it",
+        Condition::Despite(Ground::Kept) => "it is to be kept; only if that no longer holds",
+        Condition::Despite(_) | Condition::NothingNeedsIt => "once nothing needs it",
+        Condition::Incomplete => "once its values are filled in",
+        Condition::IsDisabled => "once it is disabled and has no listeners",
+        Condition::NameIsNoProof => "a cluster outside EKS can have the same name; if it is this cluster's",
+        Condition::NotTerraforms => "if Terraform does not manage it (--state shows that)",
+        Condition::NotInConfiguration => {
+            "Terraform manages it, so apply enable_deletion_protection = false; or, for this destroy"
+        }
+        Condition::AfterTheComments => "once what is commented out above is gone",
+        Condition::AfterCures => "after the cures above",
+        Condition::AfterClusterCommands => "after the commands that `unmoor why CLUSTER` gives",
+        Condition::DataNotNeeded => "if its data is not needed",
+        Condition::HasConnections => "if it has connections",
+        Condition::SweepRefusesUntil => "the sweep deletes this load balancer too, and refuses until",
+        Condition::ServesOtherGroups => "it serves other target groups too, so edit it; or, to delete it",
+        Condition::RightPlace => "or, if this is the right account and region",
+        Condition::ClusterGoesToo => "only if the whole cluster is gone or going",
+        Condition::Instead => "or, if its logs are not needed",
+        Condition::Unchecked => "whose it is could not be checked; if nothing needs it",
+    };
+    fixed.into()
+}
+
+pub fn doubt(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::NodesRun => "instances still run with that name, as those of a cluster outside EKS would".into(),
+        Doubt::AliasOf(live) => {
+            format!("cluster {live} lives in the same VPC, and its controller may be using that name")
+        }
+        Doubt::NamesakeLives => "a cluster of that name lives in another VPC, and these may be a predecessor's".into(),
+        Doubt::OnlyAgentLogs => {
+            "only Container Insights has this name, and its agent may run anywhere under any name".into()
+        }
+        Doubt::UnknownAge => "AWS does not say how old any of these is".into(),
+    }
+}

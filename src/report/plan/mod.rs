@@ -1,0 +1,16 @@
+//! The words of `unmoor plan`.
+
+mod advice;
+mod blocks;
+mod causes;
+
+mod dangers;
+mod json;
+mod pages;
+mod values;
+
+pub use self::{
+    blocks::blocks_to_write,
+    json::json,
+    pages::{markdown, text},
+};
