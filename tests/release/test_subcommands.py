@@ -40,7 +40,12 @@ def test_flags_requests_and_stdin_give_the_helpers_answers(aws, run, unmoor, unp
         ("sweep", ["--request", json.dumps(cluster)], None, eni),
         ("cleanup", ["--vpc-id", net.vpc], None, eni),
         ("pre-destroy", ["--cluster-name", "prod", "--vpc-id", net.vpc], None, "prod"),
-        ("check", ["--request", json.dumps({"format_version": 1, "vpc_id": net.vpc})], None, '"status":"ok"'),
+        (
+            "check",
+            ["--request", json.dumps({"format_version": 1, "vpc_id": net.vpc})],
+            None,
+            '"status":"ok"',
+        ),
     ]
     for job, arguments, stdin, expected in questions:
         helper, *words = HELPERS[job]
