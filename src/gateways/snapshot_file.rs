@@ -1,7 +1,7 @@
 //! Saved snapshots. Every later version must keep reading this format.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,7 @@ use crate::{VERSION, install_command};
 
 const FORMAT: &str = "unmoor-snapshot";
 const FORMAT_VERSION: u64 = 2;
+const HEADER_LENGTH: u64 = 64;
 const SIZE_LIMIT: u64 = 128 * MEBIBYTE;
 
 #[derive(Serialize, Deserialize)]
@@ -62,14 +63,19 @@ pub fn write(path: &Path, saved: &Saved) -> Result<()> {
 
 /// Fails before any call is made.
 pub fn check_writable(path: &Path) -> Result<()> {
-    let is_folder = || {
-        path.is_dir()
-            .then(|| std::io::Error::from(std::io::ErrorKind::IsADirectory))
-    };
-    scratch_beside(path)
-        .err()
-        .or_else(is_folder)
-        .map_or(Ok(()), |error| Err(unwritable(path, &error)))
+    scratch_beside(path).map_err(|error| unwritable(path, &error))?;
+    let mut start = Vec::new();
+    match File::open(path).and_then(|file| file.take(HEADER_LENGTH).read_to_end(&mut start)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(unwritable(path, &error)),
+        Ok(_) if start.is_empty() || start.starts_with(format!(r#"{{"format":"{FORMAT}""#).as_bytes()) => Ok(()),
+        // It could be the state, given to the wrong flag.
+        Ok(_) => Err(Error::bad_input(format!(
+            "{} exists, and is not a snapshot as unmoor writes it",
+            path.display()
+        ))
+        .hint("give --snapshot another name, or remove that file")),
+    }
 }
 
 fn scratch_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {

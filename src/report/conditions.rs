@@ -8,6 +8,12 @@ pub fn condition(condition: &Condition) -> String {
     let fixed = match condition {
         Condition::AllIsDoomed(id) => return format!("only if all of {id} is to be deleted"),
         Condition::ClusterLives(name) => return format!("only if cluster {name}, which may be alive, is to lose it"),
+        Condition::ClusterIsProtected(name) => {
+            return format!("cluster {name} has deletion protection; only if it is meant to go");
+        }
+        Condition::Despite(Ground::InStack(name)) => {
+            return format!("CloudFormation made it; only if stack {name} is to lose it");
+        }
         Condition::HasOtherGroups(owner) => {
             return format!("take the group off {owner}, which has others; or, to delete it too");
         }

@@ -200,6 +200,7 @@ fn ground(ground: &Ground) -> String {
                 text::some_of(names, 3)
             )
         }
+        Ground::InStack(name) => format!("made by CloudFormation stack {name}, and only adopted by the controller"),
         Ground::NotAskedFor => "not the cluster's".into(),
         Ground::Unmarked => {
             "tagged for the cluster, but without a controller's mark: made by Terraform or by hand".into()

@@ -166,7 +166,7 @@ def test_a_file_that_cannot_answer_the_question_is_refused(aws, run, stage, file
 
 
 def test_a_file_that_was_there_is_made_private_and_a_bad_path_is_named(run, stage, file):
-    file.write_text("x" * 1_000_000)
+    file.write_text('{"format":"unmoor-snapshot",' + "x" * 1_000_000)
     file.chmod(0o644)
 
     run("unmoor", "why", stage.subnet, "--snapshot", file).expect(0)
@@ -175,6 +175,18 @@ def test_a_file_that_was_there_is_made_private_and_a_bad_path_is_named(run, stag
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert json.loads(file.read_text())["format_version"] == 2
     assert astray.code in (1, 2) and "missing/a.json" in astray.stderr, astray
+
+
+def test_a_file_that_is_no_snapshot_is_not_replaced(aws, run, stage, file):
+    state = json.dumps(state_file([]))
+    file.write_text(state)
+    calls = len(aws.calls)
+
+    refusal = run("unmoor", "why", stage.subnet, "--snapshot", file).expect(2)
+
+    assert "is not a snapshot" in refusal.stderr
+    assert file.read_text() == state
+    assert len(aws.calls) == calls
 
 
 def test_a_file_of_format_1_stays_readable(aws, run):

@@ -48,9 +48,13 @@ def test_its_compute_is_listed_and_the_commands_remove_it(aws, why, follow, left
     managed = cluster_tag("prod") | {"eks:nodegroup-name": "web"}
     scenes.auto_scaling_group(aws, "eks-web-1234", left.subnets[0], managed)
 
+    protected = why("prod")
+    aws.eks.update_cluster_config(name="prod", deletionProtection=False)
     answer = why("prod")
 
-    answer.shows("deletion protection", "turn it off")
+    protected.shows("deletion protection", "turn it off")
+    protected.withholds("has deletion protection", "--no-deletion-protection")
+    assert protected.live_commands == []
     answer.shows("node group web (DELETE_FAILED)", "Ec2SecurityGroupDeletionFailure: held sg-1")
     answer.shows("Fargate profile jobs [action:")
     answer.shows("add-on vpc-cni [note:")

@@ -132,7 +132,7 @@ impl Census {
             census.add_tags(resource.tags);
         }
         for instance in network.instances.items() {
-            if instance.vpc_id == network.id && instance.state == InstanceState::Running {
+            if instance.vpc_id == network.id {
                 census.add_node(instance);
             }
         }
@@ -156,13 +156,10 @@ impl Census {
         census
     }
 
-    /// Stopped nodes count here: a hibernated cluster is meant to resume, and to find its volumes.
     pub fn of_region(snapshot: &Snapshot) -> Result<Self, Gap> {
         let mut census = Self::default();
         for instance in snapshot.outside_vpc.instances.get()? {
-            if matches!(instance.state, InstanceState::Running | InstanceState::Stopped) {
-                census.add_node(instance);
-            }
+            census.add_node(instance);
         }
         Ok(census)
     }
@@ -183,13 +180,23 @@ impl Census {
         }
     }
 
-    /// Karpenter's and Auto Mode's nodes can run on after their cluster is deleted. If they counted, a leaked node
-    /// would make its dead cluster seem alive, and would never be swept.
     fn add_node(&mut self, instance: &Instance) {
-        if !instance.is_karpenters() && proof::of_auto_mode_compute(&instance.tags).is_none() {
-            self.with_nodes
-                .extend(marks::claims(&instance.tags).into_iter().map(str::to_owned));
+        // A stopped node counts: a hibernated cluster is meant to resume, and to find its load balancers and volumes.
+        if !matches!(instance.state, InstanceState::Running | InstanceState::Stopped) {
+            return;
         }
+        // Karpenter's and Auto Mode's nodes can run on after their cluster is deleted. If they counted, a leaked node
+        // would make its dead cluster seem alive, and would never be swept.
+        if instance.is_karpenters() || proof::of_auto_mode_compute(&instance.tags).is_some() {
+            return;
+        }
+        // A bastion that is tagged `shared` is meant to outlive the cluster, and so says nothing of it.
+        let names = marks::claims(&instance.tags).into_iter();
+        self.with_nodes.extend(
+            names
+                .filter(|name| !marks::is_shared_with(&instance.tags, name))
+                .map(str::to_owned),
+        );
     }
 
     pub fn liveness(&self, name: &str, basis: Basis, snapshot: &Snapshot) -> Result<Liveness, Gap> {

@@ -25,7 +25,7 @@ use crate::holds::Holds;
 use crate::kinds::eni::Eni;
 use crate::kinds::object::Object;
 use crate::kinds::outside_vpc::{Leftover, OutsideKind};
-use crate::kinds::{Resource, marks};
+use crate::kinds::{Resource, marks, proof};
 use crate::leaks::{self, Parent};
 use crate::remedy::{Remedy, StateChange, Subcommand};
 use crate::snapshot::{Network, Snapshot};
@@ -201,6 +201,13 @@ impl<'a> Guard<'a> {
         if marks::is_shared(item.tags) {
             return Some(Ground::Shared);
         }
+        // People give a stack's load balancer the controller's tags, so that the controller adopts it.
+        if let Some(stack) = item.tags.get(marks::STACK_NAME)
+            && item.harm == Harm::Removed
+            && proof::of_balancing(item.tags).is_some()
+        {
+            return Some(Ground::InStack(stack.into()));
+        }
         // In a blue/green move the successor adds its own tag to what it takes over, and the old tag stays. To delete
         // by the old tag alone would take down the new cluster's load balancer.
         let claims = marks::claims(item.tags);
@@ -257,12 +264,20 @@ impl<'a> Guard<'a> {
             match self.census.liveness(name, Basis::Found, self.snapshot) {
                 Ok(Liveness::Gone | Liveness::Deleting) => {}
                 Ok(Liveness::Doubtful(doubt)) => return Ok(Some(Condition::Doubt(doubt))),
+                // The protection may be what stopped a destroy in the wrong workspace.
+                Ok(Liveness::Alive) if doomed.contains(name) && self.has_deletion_protection(name) => {
+                    return Ok(Some(Condition::ClusterIsProtected(name.into())));
+                }
                 // `unmoor plan` asks EKS nothing. A read that failed is another matter: it may hide a successor.
                 Ok(Liveness::Alive) | Err(Gap::NotRead) if doomed.contains(name) => {}
                 Ok(Liveness::Alive) | Err(_) => return Ok(Some(Condition::ClusterLives(name.into()))),
             }
         }
         Ok(self.judgement_for(remedy))
+    }
+
+    fn has_deletion_protection(&self, cluster: &str) -> bool {
+        matches!(self.snapshot.cluster(cluster), Ok(Some(cluster)) if cluster.deletion_protection)
     }
 
     /// What only the reader can know.

@@ -31,6 +31,8 @@ pub enum Ground {
     Kept,
     OtherAccount(String),
     Shared,
+    /// The CloudFormation stack of this name made it.
+    InStack(String),
     /// Other clusters claim it. `ours_too` if it is also proved to be the teardown's.
     Rivals {
         names: Vec<String>,
@@ -65,6 +67,7 @@ pub enum Condition {
     Despite(Ground),
     /// It is this cluster's, which lives or may live.
     ClusterLives(String),
+    ClusterIsProtected(String),
     Doubt(Doubt),
     /// Something that the command would affect was not read.
     Unchecked,
@@ -141,7 +144,11 @@ impl Condition {
     fn gravity(&self) -> u8 {
         match self {
             Self::Despite(Ground::KeepTag | Ground::Kept | Ground::Shared) => 4,
-            Self::Despite(_) | Self::ClusterLives(_) | Self::InCluster(_) | Self::NothingNeedsIt => 3,
+            Self::Despite(_)
+            | Self::ClusterLives(_)
+            | Self::ClusterIsProtected(_)
+            | Self::InCluster(_)
+            | Self::NothingNeedsIt => 3,
             // A reader who settled only the doubt would delete a load balancer that still serves a successor.
             Self::Doubt(_) => 2,
             Self::AllIsDoomed(_) => 1,

@@ -19,6 +19,7 @@ pub const KARPENTER_CLUSTER: &str = "karpenter.k8s.aws/cluster";
 pub const DELETE_WITH_CLUSTER: &str = "unmoor/delete-with-cluster";
 pub const NODE_CLASS: &str = "karpenter.k8s.aws/ec2nodeclass";
 pub const AUTO_SCALING_GROUP: &str = "aws:autoscaling:groupName";
+pub const STACK_NAME: &str = "aws:cloudformation:stack-name";
 const KEEP: &str = "unmoor/keep";
 
 /// Tags whose value is a cluster's name.
@@ -69,5 +70,10 @@ pub fn is_kept(tags: &Tags) -> bool {
 
 /// `shared` means that the resource must outlive the cluster.
 pub fn is_shared(tags: &Tags) -> bool {
-    cluster_tags(tags).any(|(_, value)| value.trim().eq_ignore_ascii_case("shared"))
+    cluster_tags(tags).any(|(cluster, _)| is_shared_with(tags, cluster))
+}
+
+pub fn is_shared_with(tags: &Tags, cluster: &str) -> bool {
+    tags.get(&cluster_tag(cluster))
+        .is_some_and(|value| value.trim().eq_ignore_ascii_case("shared"))
 }

@@ -1,16 +1,17 @@
 //! What a sweep tells its reader of, besides what it deletes.
 
-use super::SweepNotice;
+use super::{Job, Learned, Sweep, SweepNotice};
 use crate::base::fact::Fact;
 use crate::ending::Ending;
 use crate::guard::Ground;
 use crate::kinds::ResourceKind;
 use crate::kinds::eni::Eni;
+use crate::kinds::instance::InstanceState;
 use crate::kinds::outside_vpc::OutsideKind;
 use crate::kinds::outside_vpc::volumes::Volume;
-use crate::scenes::eni;
 use crate::scenes::runs::NOTHING;
 use crate::scenes::scene::{NODES_GROUP, OWNED, OWNED_BY_GREEN, SHARED, Scene, Tag};
+use crate::scenes::{eni, snapshot};
 use crate::teardown::Reason;
 
 #[test]
@@ -107,4 +108,41 @@ fn a_keep_that_matches_nothing_is_pointed_out_once() {
         scene.sweep().notices,
         [SweepNotice::UnmatchedKeep("k8s-shop-wbe".into())]
     );
+}
+
+/// Whether a cleanup of the whole VPC would delete the load balancer of `prod`, which EKS does not have.
+fn cleanup_would_sweep(scene: &Scene) -> bool {
+    let cleanup = Sweep::new(Job::WholeVpc, scene.scope.clone(), true);
+    let plan = cleanup
+        .plan(&snapshot(&scene.network, None), &Learned::default())
+        .unwrap();
+    plan.delete
+        .iter()
+        .any(|deletion| deletion.kind == ResourceKind::LoadBalancer)
+}
+
+#[test]
+fn a_node_shows_life_while_it_runs_or_is_stopped_and_a_shared_instance_shows_none() {
+    for (case, tag, state, is_swept) in [
+        ("a running cluster", OWNED, InstanceState::Running, false),
+        ("a hibernated cluster", OWNED, InstanceState::Stopped, false),
+        ("a node that is ending", OWNED, InstanceState::ShuttingDown, true),
+        ("a bastion", SHARED, InstanceState::Running, true),
+    ] {
+        let mut scene = Scene::new();
+        scene.ingress("shop/web");
+        scene.instance("i-1", &[tag]).state = state;
+
+        assert_eq!(cleanup_would_sweep(&scene), is_swept, "{case}");
+    }
+}
+
+#[test]
+fn a_load_balancer_of_cloudformations_stays_though_a_controller_has_adopted_it() {
+    let mut scene = Scene::new();
+    let adopted = scene.ingress("shop/web");
+    scene.tag(&adopted.balancer, ("aws:cloudformation:stack-name", "edge"));
+    let own = scene.ingress("blog/web");
+
+    assert_eq!(scene.sweep().deleted_ids(), own.ids());
 }

@@ -69,6 +69,7 @@ impl StateDocument {
             _ if self.format_version.is_some() => {}
             _ => return Err("neither a state file nor the output of `show -json`"),
         }
+        let is_state_file = self.resources.is_some();
         let mut managed = Managed::default();
         for block in self
             .resources
@@ -99,6 +100,10 @@ impl StateDocument {
                 managed.add(&resource.kind, &resource.address, resource.values);
             }
             modules.extend(module.child_modules);
+        }
+        // `show -json` in the wrong folder succeeds. Taken for a state, its output would make all of a VPC a stranger's.
+        if !is_state_file && managed.0.is_empty() {
+            return Err("no state, or that of a folder in which nothing was applied");
         }
         Ok(managed)
     }
@@ -162,5 +167,27 @@ impl Text {
         serde_json::from_str::<&str>(self.0.as_ref()?.get())
             .ok()
             .filter(|text| !text.is_empty())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_document_that_shows_no_state_is_refused() {
+        let subnet = r#"{"address": "aws_subnet.a", "mode": "managed", "type": "aws_subnet", "values": {"id": "s"}}"#;
+        let shown = format!(r#"{{"format_version": "1.0", "values": {{"root_module": {{"resources": [{subnet}]}}}}}}"#);
+        for (text, is_accepted) in [
+            (shown.as_str(), true),
+            (r#"{"format_version": "1.0"}"#, false),
+            (
+                r#"{"format": "unmoor-snapshot", "format_version": 2, "snapshots": []}"#,
+                false,
+            ),
+        ] {
+            let document: StateDocument = serde_json::from_str(text).unwrap();
+            assert_eq!(document.into_managed().is_ok(), is_accepted, "{text}");
+        }
     }
 }

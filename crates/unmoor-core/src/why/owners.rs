@@ -207,6 +207,7 @@ impl Node {
                     condition,
                     Condition::Despite(_)
                         | Condition::ClusterLives(_)
+                        | Condition::ClusterIsProtected(_)
                         | Condition::Doubt(_)
                         | Condition::Unchecked
                         | Condition::NothingNeedsIt

@@ -478,3 +478,15 @@ fn a_kept_ingress_keeps_the_load_balancer_of_its_group() {
         assert_eq!(answer.runnable(), []);
     }
 }
+
+#[test]
+fn a_cluster_with_deletion_protection_is_not_taken_apart() {
+    for (is_protected, runnable) in [(true, Vec::new()), (false, vec![delete_node_group("web")])] {
+        let mut scene = Scene::new();
+        scene.add_cluster("prod", "ACTIVE");
+        scene.clusters[0].deletion_protection = is_protected;
+        scene.add_node_group("web");
+
+        assert_eq!(scene.why_blocked(SubjectKind::Cluster, "prod").runnable(), runnable);
+    }
+}
