@@ -55,7 +55,7 @@ pub async fn apply(aws: &Aws, allowed: &Allowed) -> Result<()> {
     }
 }
 
-/// Apart from [`apply`], so that `unmoor-eni-wait` links only EC2's client.
+/// Apart from [`apply`], so that `unmoor-eni-wait` does not link the clients of every other deletion.
 pub async fn delete_eni(aws: &Aws, allowed: &Allowed) -> Result<()> {
     match allowed.remedy() {
         Remedy::DeleteEni(id) => Change { aws, allowed }.delete_eni(id).await,

@@ -1,4 +1,4 @@
-//! Every read of AWS and Kubernetes. What is read goes into a [`Snapshot`], from which the core decides.
+//! The reads of AWS and Kubernetes that decisions rest on.
 
 pub mod cluster;
 mod cluster_subject;

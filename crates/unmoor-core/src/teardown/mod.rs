@@ -87,11 +87,6 @@ impl Teardown {
         self.refused.iter().chain(&self.unsettled)
     }
 
-    /// What is the cluster's and will still block the VPC, though nobody asked to keep it.
-    pub fn stranded(&self) -> impl Iterator<Item = &Entry> {
-        self.left.iter().filter(|entry| entry.reason.strands())
-    }
-
     pub fn is_finished_in_vpc(&self) -> bool {
         !self.delete.iter().any(|deletion| deletion.kind.blocks_vpc())
             && !self.waiting.iter().any(|entry| entry.kind.blocks_vpc())

@@ -160,9 +160,8 @@ fn a_listener_that_serves_another_target_group_is_not_deleted() {
     answer.assert_runs_nothing();
 }
 
-#[test]
-fn a_load_balancer_that_serves_a_successor_is_not_deleted() {
-    let mut scene = Scene::new();
+/// prod's protected ALB, whose target group `arn:web` has a node of the cluster `next`. Returns its ARN.
+fn add_ingress_serving_successor(scene: &mut Scene) -> String {
     let balancer = scene.add_ingress();
     scene.protect(&balancer);
     scene.add_target_group("arn:web", &balancer, &[BY_CONTROLLER, FOR_INGRESS]);
@@ -174,6 +173,13 @@ fn a_load_balancer_that_serves_a_successor_is_not_deleted() {
             ..Target::default()
         }],
     );
+    balancer
+}
+
+#[test]
+fn a_load_balancer_that_serves_a_successor_is_not_deleted() {
+    let mut scene = Scene::new();
+    let balancer = add_ingress_serving_successor(&mut scene);
 
     let answer = scene.why_blocked(SubjectKind::Subnet, SUBNET);
 
@@ -417,17 +423,7 @@ fn no_question_gives_a_command_against_a_load_balancer_that_serves_a_successor()
         let mut scene = Scene::new();
         scene.clusters.push(cluster("next", "ACTIVE", VPC));
         scene.clusters.extend(status.map(|status| cluster("prod", status, VPC)));
-        let balancer = scene.add_ingress();
-        scene.protect(&balancer);
-        scene.add_target_group("arn:web", &balancer, &[BY_CONTROLLER, FOR_INGRESS]);
-        scene.add_instance("i-next", OTHER_SUBNET, &[("kubernetes.io/cluster/next", "owned")]);
-        known(&mut scene.network.targets).insert(
-            "arn:web".into(),
-            vec![Target {
-                id: "i-next".into(),
-                ..Target::default()
-            }],
-        );
+        let balancer = add_ingress_serving_successor(&mut scene);
         let target_group_arns = vec!["arn:web".to_owned()];
         let listener = Forwarder {
             arn: "arn:listener".into(),
