@@ -8,7 +8,7 @@ use unmoor_core::base::exit::Exit;
 use unmoor_core::base::ids;
 
 use super::options::{Session, Switch};
-use crate::inventory::network;
+use crate::inventory::{network, probe};
 use crate::report::outcome::Outcome;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
@@ -29,7 +29,7 @@ pub struct Options {
 
 pub async fn run(options: Options) -> Result<Outcome> {
     let aws = options.session.open(DEFAULT_TIMEOUT).await?;
-    let account = &aws.identity().await?.account;
+    let account = &probe::caller(&aws).await?.account;
     let region = &aws.shell.region;
     if let Some(id) = &options.vpc_id
         && !network::vpc_appears(&aws, id, LISTING_LAG).await?

@@ -15,7 +15,7 @@ use super::options::{List, Lists, Session, choice, list_of};
 use crate::gateways::aws::Aws;
 use crate::gateways::kube::Access;
 use crate::gateways::programs;
-use crate::inventory::cluster;
+use crate::inventory::{cluster, probe};
 use crate::report::doctor::{self, Check, CheckResult};
 use crate::report::objects;
 use crate::report::outcome::Outcome;
@@ -102,7 +102,7 @@ async fn check_executable(name: &str) -> Check {
 
 async fn check_account(options: &Options, helpers: &[Helper], checks: &mut Vec<Check>) -> Result<()> {
     let aws = options.session.open(DEFAULT_TIMEOUT).await?;
-    checks.push(Check::new("identity", CheckResult::Ok, &aws.identity().await?.arn));
+    checks.push(Check::new("identity", CheckResult::Ok, &probe::caller(&aws).await?.arn));
     checks.push(Check::new("region", CheckResult::Ok, &aws.shell.region));
     let cluster = options.cluster_name.as_deref();
     checks.extend(
@@ -141,7 +141,7 @@ async fn check_iam(aws: &Aws, actions: BTreeMap<String, Action>, cluster: Option
     if untried.is_empty() {
         return checks;
     }
-    let simulated = aws.simulate(untried.clone()).await;
+    let simulated = probe::simulated(aws, &untried).await;
     checks.extend(
         untried
             .iter()
@@ -177,7 +177,7 @@ async fn check_rbac(aws: &Aws, access: &Access, name: &str, grants: &[Grant]) ->
         let resource = format!("{}.{}", grant.resource(), grant.kind.resource().group);
         let name = grant.name.map(|name| format!(" {name}")).unwrap_or_default();
         let title = format!("Kubernetes: {} {}{name}", grant.verb, resource.trim_end_matches('.'));
-        let (status, detail) = match kube.may(grant).await {
+        let (status, detail) = match probe::is_granted(&kube, grant).await {
             Ok(true) => (CheckResult::Ok, "allowed".into()),
             Ok(false) => (CheckResult::Failed, "denied; see `unmoor policy --rbac`".into()),
             Err(error) => (CheckResult::NotChecked, error.message),

@@ -220,22 +220,27 @@ pub struct Keeping {
 impl Keeping {
     /// With the environment's additions.
     pub fn keep(&self) -> Result<Keep> {
-        let refuse = |why| Error::bad_input(format!("UNMOOR_KEEP: {why}")).hint("separate entries with commas");
-        let mut entries = self.keep.items();
-        for entry in
-            split_list(&std::env::var_os("UNMOOR_KEEP").unwrap_or_default().to_string_lossy()).map_err(refuse)?
-        {
-            entries.push(ids::keepable(&entry).map_err(refuse)?);
-        }
-        Ok(entries.into_iter().collect())
+        let entries = self.keep.items().into_iter().chain(keep_entries_in("UNMOOR_KEEP")?);
+        let mut keep: Keep = entries.collect();
+        keep.allow_unmatched(&keep_entries_in("UNMOOR_ALLOW_UNMATCHED")?);
+        Ok(keep)
     }
+}
+
+fn keep_entries_in(variable: &str) -> Result<Vec<String>> {
+    let refuse = |why| Error::bad_input(format!("{variable}: {why}")).hint("separate entries with commas");
+    let entries = split_list(&std::env::var_os(variable).unwrap_or_default().to_string_lossy()).map_err(refuse)?;
+    entries
+        .iter()
+        .map(|entry| ids::keepable(entry).map_err(refuse))
+        .collect()
 }
 
 /// Saving what was read, and answering from such a file.
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Snapshots")]
 pub struct Recording {
-    /// Save what was seen to this file. It holds IDs, names and tags, and no credentials
+    /// Save what was seen to this file. It holds IDs, names and the tags that unmoor reads, and no credentials
     #[arg(long, value_name = "FILE", conflicts_with = "from_snapshot")]
     snapshot: Option<PathBuf>,
     /// Answer from a saved file, with no network and no credentials

@@ -93,6 +93,11 @@ pub async fn run(options: Options) -> Result<Outcome> {
     options.recording.save(&saved)?;
     let mut findings = findings(&saved);
     if yes {
+        // An entry of `keep` need name something of only one of the clusters.
+        let mut scope = scope.clone();
+        for snapshot in &saved.snapshots {
+            scope.keep.learn(snapshot);
+        }
         findings.sweeps = Some(sweep_each(&aws, &findings.scans.dead, &scope).await);
     }
     findings.outcome(format, &options.beyond.also.items())

@@ -44,15 +44,20 @@ pub fn run(options: Options) -> Result<Outcome> {
 fn iam_policy(helpers: &[Helper], options: &Options) -> Value {
     let actions = permissions::actions(helpers, options.extras, &options.also.items());
     let mut statements = Vec::new();
-    for (sid, changes_things) in [("UnmoorReads", false), ("UnmoorChanges", true)] {
-        let names: Vec<&String> = actions
-            .iter()
-            .filter(|(_, action)| action.changes_things == changes_things)
-            .map(|(name, _)| name)
-            .collect();
-        if !names.is_empty() {
-            statements.push(json!({"Sid": sid, "Effect": "Allow", "Action": names, "Resource": "*"}));
+    let (changes, reads): (Vec<_>, Vec<_>) = actions.iter().partition(|(_, action)| action.changes_things);
+    let (tags, changes): (Vec<_>, Vec<_>) = changes.into_iter().partition(|(_, action)| action.changes_tags());
+    for (sid, actions) in [("UnmoorReads", reads), ("UnmoorChanges", changes), ("UnmoorTags", tags)] {
+        let names: Vec<&String> = actions.into_iter().map(|(name, _)| name).collect();
+        if names.is_empty() {
+            continue;
         }
+        let mut statement = json!({"Sid": sid, "Effect": "Allow", "Action": names, "Resource": "*"});
+        // Where access is granted by tags, the right to write any tag would open far more.
+        if sid == "UnmoorTags" {
+            statement["Condition"] =
+                json!({"ForAllValues:StringLike": {"aws:TagKeys": "unmoor/*"}, "Null": {"aws:TagKeys": "false"}});
+        }
+        statements.push(statement);
     }
     if let Some(arn) = &options.role_arn {
         statements.push(json!({

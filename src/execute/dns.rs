@@ -6,6 +6,7 @@ use unmoor_core::base::error::{Error, Fault, Result, found};
 use unmoor_core::kinds::dns_record::DnsRecord;
 
 use crate::gateways::aws::{self, Change};
+use crate::inventory::before_change;
 
 impl Change<'_> {
     /// All or none, so that no record is left without its ownership record. Route 53 wants each repeated exactly.
@@ -16,13 +17,7 @@ impl Change<'_> {
         let unbuilt = |error| Error::failed(format!("cannot build a Route 53 change: {error}"));
         let mut changes = Vec::new();
         for wanted in records {
-            let sets = found(self.aws.record_sets(zone_id, Some(&wanted.name)).await)?.unwrap_or_default();
-            let Some(set) = sets.into_iter().find(|set| aws::dns::record(zone_id, set) == *wanted) else {
-                return Err(Error::new(
-                    Fault::InUse,
-                    format!("the record {} has changed since it was read", wanted.name),
-                ));
-            };
+            let set = before_change::record_set(self.aws, wanted).await?;
             changes.push(
                 types::Change::builder()
                     .action(types::ChangeAction::Delete)

@@ -1,8 +1,10 @@
 //! Changes in EC2.
 
 use aws_sdk_ec2::types;
+use futures::future::try_join_all;
 use unmoor_core::base::action::Action;
 use unmoor_core::base::error::Result;
+use unmoor_core::kinds::marks::{DELETE_WITH_CLUSTER, MARKED_VOLUME};
 use unmoor_core::kinds::security_group::{NlbRule, Reference};
 
 use crate::gateways::aws::Change;
@@ -81,29 +83,32 @@ impl Change<'_> {
             .await
     }
 
-    pub(super) async fn tag(&self, ids: &[String], key: &str, value: &str) -> Result<()> {
-        for batch in ids.chunks(MOST_FILTER_VALUES) {
-            let request = self
-                .aws
-                .ec2()
-                .create_tags()
-                .set_resources(Some(batch.into()))
-                .tags(types::Tag::builder().key(key).value(value).build());
-            self.aws
-                .change(self.allowed, Action::CreateTags, || request.clone().send())
-                .await?;
+    pub async fn tag_in_ec2(&self, id: &str, tags: &[(&str, &str)]) -> Result<()> {
+        let mut request = self.aws.ec2().create_tags().resources(id);
+        for &(key, value) in tags {
+            request = request.tags(types::Tag::builder().key(key).value(value).build());
         }
+        self.send(Action::CreateTags, || request.clone().send()).await
+    }
+
+    pub(super) async fn mark_volumes(&self, ids: &[String], cluster: &str) -> Result<()> {
+        let mark = async |id: &String| {
+            self.tag_in_ec2(id, &[(DELETE_WITH_CLUSTER, cluster), (MARKED_VOLUME, id)])
+                .await
+        };
+        try_join_all(ids.iter().map(mark)).await?;
         Ok(())
     }
 
-    pub(super) async fn untag(&self, ids: &[String], key: &str) -> Result<()> {
+    pub(super) async fn unmark_volumes(&self, ids: &[String]) -> Result<()> {
         for batch in ids.chunks(MOST_FILTER_VALUES) {
             let request = self
                 .aws
                 .ec2()
                 .delete_tags()
                 .set_resources(Some(batch.into()))
-                .tags(types::Tag::builder().key(key).build());
+                .tags(types::Tag::builder().key(DELETE_WITH_CLUSTER).build())
+                .tags(types::Tag::builder().key(MARKED_VOLUME).build());
             self.aws
                 .change(self.allowed, Action::DeleteTags, || request.clone().send())
                 .await?;

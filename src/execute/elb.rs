@@ -2,7 +2,7 @@
 
 use aws_sdk_elasticloadbalancingv2::types;
 use unmoor_core::base::action::Action;
-use unmoor_core::base::error::Result;
+use unmoor_core::base::error::{Error, Result};
 use unmoor_core::kinds::load_balancer::is_classic;
 use unmoor_core::kinds::target_group::Target;
 
@@ -57,6 +57,22 @@ impl Change<'_> {
                 .send()
         };
         self.send(Action::DeregisterTargets, send).await
+    }
+
+    pub(super) async fn tag_in_elb(&self, arn: &str, (key, value): (&str, &str)) -> Result<()> {
+        let tag = types::Tag::builder().key(key).value(value).build();
+        let request = self.aws.elb().add_tags().resource_arns(arn).tags(tag);
+        self.send(Action::AddTags, || request.clone().send()).await
+    }
+
+    pub(super) async fn tag_classic(&self, name: &str, (key, value): (&str, &str)) -> Result<()> {
+        let tag = aws_sdk_elasticloadbalancing::types::Tag::builder()
+            .key(key)
+            .value(value)
+            .build();
+        let tag = tag.map_err(|error| Error::failed(error.to_string()))?;
+        let request = self.aws.classic().add_tags().load_balancer_names(name).tags(tag);
+        self.send(Action::ClassicAddTags, || request.clone().send()).await
     }
 
     async fn delete_classic(&self, name: &str) -> Result<()> {

@@ -10,6 +10,7 @@ use unmoor_core::own_changes;
 use unmoor_core::remedy::{Remedy, Webhooks};
 
 use crate::gateways::kube::{Call, JSON, Kube, collection};
+use crate::inventory::before_change;
 
 pub async fn apply(kube: &Kube<'_>, allowed: &Allowed) -> Result<()> {
     let change = KubeChange { kube, allowed };
@@ -35,7 +36,10 @@ pub async fn delete_admission_policy(kube: &Kube<'_>) -> Result<bool> {
     for kind in [ObjectKind::AdmissionPolicyBinding, ObjectKind::AdmissionPolicy] {
         let path = format!("{}/{ADMISSION_POLICY}", collection(kind, "v1", None));
         let plural = kind.resource().plural;
-        if kube.get(&path, format!("get {plural}")).await?.is_some() {
+        if before_change::whole_object(kube, kind, ADMISSION_POLICY)
+            .await?
+            .is_some()
+        {
             let call = Call {
                 method: Method::DELETE,
                 path,
@@ -96,7 +100,7 @@ impl KubeChange<'_> {
             namespace.name
         );
         // The subresource takes no patch, and would drop whatever a partial object leaves out.
-        let Some(mut whole) = self.kube.get(&path, "get namespaces".into()).await? else {
+        let Some(mut whole) = before_change::whole_object(self.kube, namespace.kind, &namespace.name).await? else {
             return Ok(());
         };
         if whole["metadata"]["resourceVersion"] != namespace.resource_version {

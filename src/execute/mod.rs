@@ -12,7 +12,7 @@ use futures::future::join_all;
 use unmoor_core::base::error::{Error, Result};
 use unmoor_core::guard::Allowed;
 use unmoor_core::kinds::ResourceKind;
-use unmoor_core::kinds::marks::DELETE_WITH_CLUSTER;
+use unmoor_core::kinds::marks::{DELETE_WITH_CLUSTER, KEEP_TAG};
 use unmoor_core::remedy::Remedy;
 use unmoor_core::volume_marks::Marking;
 
@@ -49,8 +49,14 @@ pub async fn apply(aws: &Aws, allowed: &Allowed) -> Result<()> {
         } => change.delete_node_group(cluster, name).await,
         Remedy::DeleteCompute { cluster, name, .. } => change.delete_fargate_profile(cluster, name).await,
         Remedy::DeleteOutside { kind, id, parts } => Box::pin(outside_vpc::delete(&change, *kind, id, parts)).await,
-        Remedy::MarkVolumes { ids, cluster } => change.tag(ids, DELETE_WITH_CLUSTER, cluster).await,
-        Remedy::UnmarkVolumes(ids) => change.untag(ids, DELETE_WITH_CLUSTER).await,
+        Remedy::MarkVolumes { ids, cluster } => change.mark_volumes(ids, cluster).await,
+        Remedy::UnmarkVolumes(ids) => change.unmark_volumes(ids).await,
+        Remedy::TagAsKept { kind, id } => match kind {
+            ResourceKind::ClassicLoadBalancer => change.tag_classic(id, KEEP_TAG).await,
+            ResourceKind::LoadBalancer | ResourceKind::TargetGroup => change.tag_in_elb(id, KEEP_TAG).await,
+            ResourceKind::Outside(kind) => Box::pin(outside_vpc::tag(&change, *kind, id)).await,
+            _ => change.tag_in_ec2(id, &[KEEP_TAG]).await,
+        },
         other => Err(only_printed(other)),
     }
 }

@@ -6,6 +6,7 @@ use futures::future::join_all;
 use futures::try_join;
 use unmoor_core::base::error::{Error, Fault, Result};
 use unmoor_core::base::fact::{Fact, Gap};
+use unmoor_core::guard::NAMING_KINDS;
 use unmoor_core::kinds::Also;
 use unmoor_core::kinds::cluster::Cluster;
 use unmoor_core::kinds::instance::Instance;
@@ -81,6 +82,7 @@ pub async fn watched_objects(
     compute: ClusterContents,
 ) -> Result<ClusterContents> {
     let mut kinds = terminating::watched_kinds();
+    kinds.extend(NAMING_KINDS);
     if also.contains(&volumes::ALSO) {
         kinds.push(ObjectKind::PersistentVolume);
     }
@@ -99,7 +101,8 @@ pub async fn watched_objects(
 
 /// For a dry run: what a watcher would see.
 pub async fn preview(aws: &Aws, access: &Access, cluster: &Cluster) -> ClusterContents {
-    let listings = async { objects(&access.connect(aws, cluster).await??, &terminating::watched_kinds()).await };
+    let kinds = [&terminating::watched_kinds()[..], &NAMING_KINDS].concat();
+    let listings = async { objects(&access.connect(aws, cluster).await??, &kinds).await };
     match listings.await {
         Ok(objects) => ClusterContents {
             objects,

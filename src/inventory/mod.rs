@@ -1,5 +1,6 @@
-//! The reads of AWS and Kubernetes that decisions rest on.
+//! Every read of AWS and Kubernetes.
 
+pub mod before_change;
 pub mod cluster;
 mod cluster_subject;
 mod dns;
@@ -7,7 +8,7 @@ pub mod enis;
 pub mod network;
 pub mod outside_vpc;
 pub mod pre_destroy;
-mod probe;
+pub mod probe;
 mod reader;
 pub mod region;
 pub mod subjects;

@@ -67,10 +67,16 @@ impl<'a> VpcReader<'a> {
         }
     }
 
-    /// Notes the load balancers that are here now. One that goes before the first reading then counts as departed.
-    pub async fn note_balancers(&mut self) -> Result<()> {
-        self.earlier.departed = self.balancers(|_| false).await?;
-        Ok(())
+    /// What is here without its details. It may go, or lose a tag, before the first step.
+    /// A load balancer that goes then counts as departed.
+    pub async fn first_reading(&mut self) -> Result<Network> {
+        let (network, balancers, groups) = try_join!(self.listings(), self.balancers(|_| false), self.target_groups())?;
+        self.earlier.departed = balancers.clone();
+        Ok(Network {
+            load_balancers: balancers.into(),
+            target_groups: groups.into(),
+            ..network
+        })
     }
 
     /// Everything but ELB.

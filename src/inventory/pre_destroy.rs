@@ -6,6 +6,7 @@ use futures::future::try_join_all;
 use futures::try_join;
 use unmoor_core::base::error::Result;
 use unmoor_core::base::fact::Fact;
+use unmoor_core::guard::NAMING_KINDS;
 use unmoor_core::kinds::cluster::Cluster;
 use unmoor_core::kinds::load_balancer::plain_host;
 use unmoor_core::kinds::object::{Object, ObjectKind};
@@ -109,7 +110,7 @@ impl<'a> PreDestroyReader<'a> {
     }
 
     async fn objects(&mut self) -> ClusterContents {
-        let mut kinds = [&TEARDOWN_KINDS[..], &[ObjectKind::GlobalAccelerator]].concat();
+        let mut kinds = [&TEARDOWN_KINDS[..], &NAMING_KINDS, &[ObjectKind::GlobalAccelerator]].concat();
         if self.reads_volumes {
             kinds.push(ObjectKind::PersistentVolume);
         }

@@ -1,7 +1,7 @@
 //! Tests a read permission by using it on a resource that does not exist. A real call also meets
 //! service control policies and session policies, which a simulation can miss.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use strum::IntoEnumIterator;
 use unmoor_core::base::action::Action;
@@ -9,9 +9,11 @@ use unmoor_core::base::error::{Result, found};
 use unmoor_core::base::ids::partition_of;
 use unmoor_core::kinds::outside_vpc::OutsideKind;
 use unmoor_core::kinds::vpc::PartKind;
+use unmoor_core::permissions::Grant;
 
-use super::outside_vpc::{self, Wanted};
-use crate::gateways::aws::{Aws, Filter};
+use super::outside_vpc::Wanted;
+use crate::gateways::aws::{Aws, Filter, Identity};
+use crate::gateways::kube::Kube;
 
 const VPC: &str = "vpc-00000000000000000";
 const NAME: &str = "unmoor-doctor-probe";
@@ -64,6 +66,7 @@ impl Aws {
             Action::ListAddons => self.addon_names(cluster).await.map(drop),
             Action::ListClusters => self.cluster_names().await.map(drop),
             Action::DescribeAutoScalingGroups => self.auto_scaling_groups_tagged(NAME).await.map(drop),
+            Action::DescribeTransitGatewayAttachments => self.transit_gateway_attachment_tags(VPC).await.map(drop),
             Action::DescribeStacks => self.stacks().await.map(drop),
             Action::DescribeAddresses => self.address_user("eipalloc-00000000000000000").await.map(drop),
             Action::DescribeRegions => self.regions().await.map(drop),
@@ -84,4 +87,17 @@ impl Aws {
         };
         found(tried).map(|_| true)
     }
+}
+
+pub async fn caller(aws: &Aws) -> Result<&Identity> {
+    aws.identity().await
+}
+
+/// Whether IAM's simulator allows each action. It is for those that cannot be tried.
+pub async fn simulated(aws: &Aws, actions: &[String]) -> Result<BTreeMap<String, bool>> {
+    aws.simulate(actions.to_vec()).await
+}
+
+pub async fn is_granted(kube: &Kube<'_>, grant: &Grant) -> Result<bool> {
+    kube.may(grant).await
 }

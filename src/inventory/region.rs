@@ -97,7 +97,7 @@ impl Reader<'_> {
         let mut to_describe: BTreeSet<String> = BTreeSet::new();
         for network in snapshot.networks.values().flatten() {
             let census = Census::of(network);
-            let without_control_plane = census.names.difference(&census.with_control_plane);
+            let without_control_plane = census.names.iter().filter(|name| !census.has_control_plane(name));
             to_describe.extend(
                 without_control_plane
                     .filter(|name| listed.items().contains(name))

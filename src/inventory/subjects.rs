@@ -279,6 +279,14 @@ async fn add_owners(reader: Reader<'_>, network: &mut Network) -> Result<()> {
             Ok(Vec::new())
         }
     };
+    let has_attachment = owners.iter().any(|owner| owner.kind == OwnerKind::TransitGateway);
+    let attachments = async {
+        if has_attachment {
+            aws.transit_gateway_attachment_tags(&network.id).await
+        } else {
+            Ok(Vec::new())
+        }
+    };
     let function_names = owners
         .iter()
         .filter(|owner| owner.kind == OwnerKind::Lambda)
@@ -300,9 +308,10 @@ async fn add_owners(reader: Reader<'_>, network: &mut Network) -> Result<()> {
         .map(str::to_owned)
         .collect();
 
-    let (endpoints, gateways, functions, links, groups) = try_join!(
+    let (endpoints, gateways, attachments, functions, links, groups) = try_join!(
         reader.fact(endpoints_behind(aws, enis)),
         reader.fact(gateways),
+        reader.fact(attachments),
         reader.fact(functions),
         reader.fact(links),
         reader.fact(aws.auto_scaling_groups_named(&group_names))
@@ -322,6 +331,7 @@ async fn add_owners(reader: Reader<'_>, network: &mut Network) -> Result<()> {
         .items()
         .iter()
         .map(|gateway| (gateway.id.clone(), gateway.tags.clone()))
+        .chain(attachments.items().iter().cloned())
         .collect();
     network.endpoints = endpoints;
     network.functions = functions.map(BTreeMap::from_iter);

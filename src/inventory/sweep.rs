@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use futures::future::join_all;
 use strum::IntoEnumIterator;
-use unmoor_core::base::error::Result;
+use unmoor_core::base::error::{Fault, Result};
 use unmoor_core::base::fact::{Fact, Gap};
+use unmoor_core::eni_owner::{Owner, OwnerKind};
 use unmoor_core::guard::liveness::{Census, Liveness};
-use unmoor_core::kinds::ResourceKind;
 use unmoor_core::kinds::cluster::Cluster;
 use unmoor_core::kinds::load_balancer::LoadBalancer;
 use unmoor_core::kinds::outside_vpc::OutsideKind;
-use unmoor_core::kinds::vpc::Vpc;
+use unmoor_core::kinds::vpc::{Endpoints, Vpc};
 use unmoor_core::snapshot::Snapshot;
 use unmoor_core::sweep::{Reads, Sweep, VpcRead};
+use unmoor_core::teardown;
 
 use super::dns::DnsZones;
 use super::network::VpcReader;
@@ -30,11 +32,13 @@ pub struct SweepReader<'a> {
     pub vpc: Option<VpcReader<'a>>,
     /// Clusters of other VPCs, which need not be described at every step.
     elsewhere: BTreeMap<String, Cluster>,
+    /// Listed clusters that may not be described. One matters only if something in the VPC names it.
+    denied: BTreeSet<String>,
     dns_zones: DnsZones,
 }
 
 impl<'a> SweepReader<'a> {
-    pub async fn open(aws: &'a Aws, sweep: &Sweep, vpc: Option<&Vpc>) -> Result<Self> {
+    pub fn open(aws: &'a Aws, sweep: &Sweep, vpc: Option<&Vpc>) -> Self {
         let reader = Reader::strict(aws);
         let scope = &sweep.scope;
         let names = if scope.whole_vpc {
@@ -42,25 +46,31 @@ impl<'a> SweepReader<'a> {
         } else {
             Some(sweep.job.given_names())
         };
-        let mut vpc = scope
+        let vpc = scope
             .vpc_id
             .as_ref()
             .zip(vpc)
             .map(|(id, vpc)| VpcReader::new(reader, id, vpc, names));
-        // A load balancer is the only proof of its records and rules, and may go long before the cluster does.
-        let needs_witnesses = scope.requests(ResourceKind::DnsRecord) || scope.requests(ResourceKind::NlbRule);
-        if let Some(vpc) = &mut vpc
-            && needs_witnesses
-            && sweep.job.is_cleanup()
-        {
-            vpc.note_balancers().await?;
-        }
-        Ok(Self {
+        Self {
             reader,
             vpc,
             elsewhere: BTreeMap::new(),
+            denied: BTreeSet::new(),
             dns_zones: DnsZones::default(),
-        })
+        }
+    }
+
+    /// `None` unless a cluster is to be waited for. No step reads ELB during that wait, in which a load balancer can lose
+    /// its keep tag, or go and leave its DNS records without proof.
+    pub async fn first_reading(&mut self, sweep: &Sweep) -> Result<Option<Snapshot>> {
+        let mut snapshot = self.read_clusters(sweep).await?;
+        let Some(vpc) = &mut self.vpc else { return Ok(None) };
+        if !sweep.awaits_cluster(&snapshot).map_err(incomplete)? {
+            return Ok(None);
+        }
+        let network = vpc.first_reading().await?;
+        snapshot.networks.insert(network.id.clone(), Some(network));
+        Ok(Some(snapshot))
     }
 
     /// A snapshot that says only whether the VPC is gone.
@@ -92,6 +102,11 @@ impl<'a> SweepReader<'a> {
                 unread.retain(|name| !snapshot.clusters.contains_key(name) || self.elsewhere.contains_key(name));
                 snapshot.clusters.extend(self.reader.clusters(unread).await?);
             }
+            let mut rivals = teardown::rivals_behind_balancers(&network, &sweep.known_names());
+            rivals.retain(|name| !snapshot.clusters.contains_key(name));
+            snapshot
+                .clusters
+                .extend(Reader::lenient(self.reader.aws).clusters(rivals).await?);
             snapshot.networks.insert(network.id.clone(), Some(network));
         }
         if matches!(reads.vpc, VpcRead::Whole) {
@@ -112,10 +127,6 @@ impl<'a> SweepReader<'a> {
 
     /// Lists what is only to be named. That must not hold up or fail a job that is done.
     pub async fn name_the_rest(&self, sweep: &Sweep, snapshot: &mut Snapshot) -> Result<()> {
-        let names = sweep.names(snapshot).map_err(incomplete)?;
-        if names.is_empty() {
-            return Ok(());
-        }
         let on_failure = if sweep.is_dry_run() {
             OnFailure::GapAtDeadline
         } else {
@@ -125,6 +136,21 @@ impl<'a> SweepReader<'a> {
             on_failure,
             ..self.reader
         };
+        // GuardDuty's endpoint is told from Terraform's by its service.
+        for network in snapshot.networks.values_mut().flatten() {
+            let mut owners = network.enis.items().iter().map(Owner::roughly);
+            if owners.any(|owner| owner.kind == OwnerKind::VpcEndpoint) {
+                let listing = reader.fact(reader.aws.vpc_endpoints(Filter::vpc(&network.id))).await?;
+                network.endpoints = listing.map(|vpc| Endpoints {
+                    vpc,
+                    instance_connect: Vec::new(),
+                });
+            }
+        }
+        let names = sweep.names(snapshot).map_err(incomplete)?;
+        if names.is_empty() {
+            return Ok(());
+        }
         // Reading every zone takes minutes of a rate that the whole account shares. Only a plan is worth that.
         let wants_records = sweep.is_dry_run() && !balancers(snapshot).is_empty();
         let outside = &mut snapshot.outside_vpc;
@@ -149,25 +175,37 @@ impl<'a> SweepReader<'a> {
     async fn clusters(
         &mut self,
         sweep: &Sweep,
-        mut names: BTreeSet<String>,
+        known: BTreeSet<String>,
     ) -> Result<BTreeMap<String, Fact<Option<Cluster>>>> {
+        let aws = self.reader.aws;
         let mut clusters = BTreeMap::new();
+        let mut unread = known.clone();
         if sweep.scope.whole_vpc {
-            for name in self.reader.aws.cluster_names().await? {
+            for name in aws.cluster_names().await? {
                 if let Some(cluster) = self.elsewhere.get(&name) {
                     clusters.insert(name, Fact::Known(Some(cluster.clone())));
-                } else {
-                    names.insert(name);
+                } else if !self.denied.contains(&name) {
+                    unread.insert(name);
                 }
             }
         }
-        for (name, fact) in self.reader.clusters(names).await? {
-            if let Some(Some(cluster)) = fact.known()
+        let answers = join_all(unread.iter().map(|name| aws.cluster(name))).await;
+        for (name, answer) in unread.into_iter().zip(answers) {
+            let cluster = match answer {
+                // A role is often allowed to describe only its own team's clusters. One that is in this VPC has ENIs
+                // here, so the census asks for it again, and fails then.
+                Err(error) if matches!(error.fault, Fault::Denied(_)) && !known.contains(&name) => {
+                    self.denied.insert(name);
+                    continue;
+                }
+                answer => answer?,
+            };
+            if let Some(cluster) = &cluster
                 && !Liveness::in_eks(Some(cluster), sweep.scope.vpc_id.as_deref()).is_in_eks()
             {
                 self.elsewhere.insert(name.clone(), cluster.clone());
             }
-            clusters.insert(name, fact);
+            clusters.insert(name, Fact::Known(cluster));
         }
         Ok(clusters)
     }

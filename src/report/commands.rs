@@ -75,10 +75,13 @@ impl Speller {
         lines
     }
 
-    /// For the end of a sentence that states the condition. `None` if it would harm something that must stay.
+    /// For the end of a sentence: `run: COMMAND`, after the guard's condition if there is one.
+    /// `None` if it would harm something that must stay.
     pub fn offer(&self, ruling: &Ruling) -> Option<String> {
+        let command = self.change(ruling.remedy())?;
         match ruling {
-            Ruling::Allowed(_) | Ruling::OnlyIf(..) => self.change(ruling.remedy()),
+            Ruling::Allowed(_) => Some(format!("run: {command}")),
+            Ruling::OnlyIf(_, condition) => Some(format!("{}, run: {command}", conditions::condition(condition))),
             Ruling::Forbidden(..) => None,
         }
     }
@@ -145,6 +148,10 @@ impl Speller {
                 "elbv2 modify-load-balancer-attributes --load-balancer-arn {} --attributes {}",
                 &[arn, "Key=deletion_protection.enabled,Value=false"],
             ),
+            Remedy::SetSubnets { arn, subnet_ids } => {
+                let command = fill("aws elbv2 set-subnets --load-balancer-arn {} --subnets", &[arn]);
+                join([command, subnet_ids.clone(), self.place()].concat())
+            }
             Remedy::DeleteListener { arn, .. } => self.aws("elbv2 delete-listener --listener-arn {}", &[arn]),
             Remedy::DeleteListenerRule { arn, .. } => self.aws("elbv2 delete-rule --rule-arn {}", &[arn]),
             Remedy::DeleteTargetGroup(arn) => self.aws("elbv2 delete-target-group --target-group-arn {}", &[arn]),
@@ -234,6 +241,7 @@ impl Speller {
             | Remedy::RevokeNlbRule(_)
             | Remedy::MarkVolumes { .. }
             | Remedy::UnmarkVolumes(_)
+            | Remedy::TagAsKept { .. }
             | Remedy::DeleteObject { .. }
             | Remedy::RemoveFinalizers { .. }
             | Remedy::SetWebhooksAside(_)

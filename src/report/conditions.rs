@@ -3,6 +3,7 @@
 use unmoor_core::base::text;
 use unmoor_core::guard::liveness::Doubt;
 use unmoor_core::guard::{Condition, Ground};
+use unmoor_core::kinds::load_balancer::short_name;
 
 pub fn condition(condition: &Condition) -> String {
     let fixed = match condition {
@@ -17,15 +18,21 @@ pub fn condition(condition: &Condition) -> String {
         Condition::HasOtherGroups(owner) => {
             return format!("take the group off {owner}, which has others; or, to delete it too");
         }
+        Condition::TakesAlong(id) => return format!("only if {} is to go too", short_name(id)),
         Condition::InCluster(name) => return format!("in cluster {name}"),
         Condition::Doubt(Doubt::NodesRun) => "instances still run with that name; if they are no cluster outside EKS",
-        Condition::Doubt(why) => return format!("{}; if it is not", doubt(why)),
+        Condition::Doubt(why @ Doubt::AliasOf(_)) => return format!("{}; if it is not", doubt(why)),
+        Condition::Doubt(why) => return format!("{}; if nothing lives under that name here", doubt(why)),
         Condition::Despite(Ground::OtherAccount(account)) => return format!("only in account {account}, whose it is"),
         Condition::Despite(Ground::Rivals { names, .. }) => {
             return format!("only if cluster {} no longer needs it", text::some_of(names, 3));
         }
 
         Condition::Despite(Ground::KeepTag) => "it is tagged unmoor/keep; only if that no longer holds",
+        Condition::Despite(Ground::Adopted) => "its controller only adopted it; only if nothing else needs it",
+        Condition::TagsUnread => "its tags were not read; if it is not to be kept",
+        Condition::StackHoldsNothingElse => "a stack takes all of its resources along; if none of them is needed",
+        Condition::GuardsNothing => "once what that guards is gone or may stay",
         Condition::Despite(Ground::Shared) => "it is tagged shared; only if nothing else needs it",
         Condition::Despite(Ground::Kept) => "it is to be kept; only if that no longer holds",
         Condition::Despite(_) | Condition::NothingNeedsIt => "once nothing needs it",
@@ -54,10 +61,17 @@ pub fn condition(condition: &Condition) -> String {
 pub fn doubt(doubt: &Doubt) -> String {
     match doubt {
         Doubt::NodesRun => "instances still run with that name, as those of a cluster outside EKS would".into(),
+        Doubt::KarpenterNodesRun => {
+            "Karpenter's nodes run with that name, as a hosted control plane's would, and EKS has left no trace of it"
+                .into()
+        }
+        Doubt::InAccount(account) => format!("account {account} has a control plane of that name in this VPC"),
         Doubt::AliasOf(live) => {
             format!("cluster {live} lives in the same VPC, and its controller may be using that name")
         }
-        Doubt::NamesakeLives => "a cluster of that name lives in another VPC, and these may be a predecessor's".into(),
+        Doubt::NamesakeLives => {
+            "a cluster of that name lives in another VPC, and these may serve it or be a predecessor's".into()
+        }
         Doubt::OnlyAgentLogs => {
             "only Container Insights has this name, and its agent may run anywhere under any name".into()
         }

@@ -8,11 +8,13 @@ use unmoor_core::base::error::{Error, Fault};
 use super::commands;
 use crate::gateways::terraform::request::Request;
 
-const KEEP: &str = "UNMOOR_KEEP";
-const OVERRIDES: [&str; 6] = [
+pub const KEEP: &str = "UNMOOR_KEEP";
+pub const ALLOW_UNMATCHED: &str = "UNMOOR_ALLOW_UNMATCHED";
+const OVERRIDES: [&str; 7] = [
     "UNMOOR_PROFILE",
     "UNMOOR_ROLE_ARN",
     KEEP,
+    ALLOW_UNMATCHED,
     "UNMOOR_DISABLE_DELETION_PROTECTION",
     "UNMOOR_TIMEOUT",
     "UNMOOR_PATIENCE",
@@ -48,13 +50,16 @@ impl Hook {
         commands::destroy(engine(), &variables)
     }
 
-    /// `UNMOOR_KEEP` with these IDs added.
-    pub fn keeping_also(&self, ids: Vec<String>) -> (&'static str, String) {
+    /// A variable that holds a list, with these entries added.
+    pub fn adding_to(&self, variable: &'static str, entries: Vec<String>) -> (&'static str, String) {
         let earlier = self
             .overrides
             .iter()
-            .filter(|(name, list)| *name == KEEP && !list.trim().is_empty());
-        (KEEP, earlier.map(|(_, list)| list).chain(&ids).unique().join(","))
+            .filter(|(name, list)| *name == variable && !list.trim().is_empty());
+        (
+            variable,
+            earlier.map(|(_, list)| list).chain(&entries).unique().join(","),
+        )
     }
 
     pub fn with_way_out(&self, mut error: Error) -> Error {

@@ -175,19 +175,15 @@ pub fn cannot_release(object: &Object, error: &Error) -> String {
 
 pub fn notice(notice: &ObjectNotice, speller: &Speller) -> String {
     match notice {
-        ObjectNotice::OtherFinalizers(object) => {
-            let removal = Remedy::RemoveFinalizers {
-                object: object.reference(),
-                except: Vec::new(),
-            };
+        ObjectNotice::OtherFinalizers(object, removal) => {
+            let cure = speller
+                .offer(removal)
+                .map(|offer| format!("; {offer}"))
+                .unwrap_or_default();
             format!(
-                "{} is held by finalizer {}, which is not unmoor's to remove. \
-                 Once what that guards is gone or may stay: {}",
+                "{} is held by finalizer {}, which is not unmoor's to remove{cure}",
                 object.title(),
-                text::some_of(&object.finalizers, 5),
-                speller
-                    .offer(&Ruling::OnlyIf(removal, Condition::NothingNeedsIt))
-                    .unwrap_or_default()
+                text::some_of(&object.finalizers, 5)
             )
         }
         ObjectNotice::StuckNamespace(namespace) => {
@@ -228,6 +224,12 @@ pub fn cannot_restore(restoration: &Allowed, error: &Error, speller: &Speller) -
     format!(
         "The webhooks cannot be restored: {error}. Run: {}",
         speller.runnable(restoration)
+    )
+}
+
+pub fn old_marks_stay(error: &Error) -> String {
+    format!(
+        "No volume will be deleted, since earlier runs' marks could not be taken off: {error}. See `unmoor policy cleanup --also volumes`."
     )
 }
 

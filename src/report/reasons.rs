@@ -4,6 +4,7 @@ use itertools::Itertools;
 use unmoor_core::base::fact::Gap;
 use unmoor_core::base::text;
 use unmoor_core::guard::Ground;
+use unmoor_core::guard::liveness::Doubt;
 use unmoor_core::kinds::Also;
 use unmoor_core::kinds::load_balancer::short_name;
 use unmoor_core::kinds::outside_vpc::Hindrance;
@@ -116,7 +117,8 @@ fn words(reason: &Reason) -> String {
         Reason::DeletionFailed(issues) if issues.is_empty() => "its deletion has failed".into(),
         Reason::DeletionFailed(issues) => format!("its deletion has failed: {}", text::some_of(issues, 3)),
 
-        Reason::Forbidden(why) => ground(why),
+        Reason::Forbidden(why) | Reason::StrayTag(why) => ground(why),
+        Reason::NodeStays => "the dead cluster's node, but not Karpenter's: made by Terraform or by hand".into(),
         Reason::WouldTakeAlong { id, ground: why } => format!("{id} would go with it, and is {}", ground(why)),
         Reason::BelongsTo(owner, rivals) if rivals.is_empty() => format!("belongs to {owner}; not waited for"),
         Reason::BelongsTo(owner, rivals) => {
@@ -135,7 +137,9 @@ fn words(reason: &Reason) -> String {
             "{}; but EKS deletes Auto Mode's load balancers with the cluster, so stop the destroy to save it",
             words(inner)
         ),
-        Reason::Doubtful { doubt, .. } => format!("EKS has no such cluster, but {}", conditions::doubt(doubt)),
+        Reason::Doubtful { doubt, .. } | Reason::SeemsAlive(doubt) => {
+            format!("EKS has no such cluster here, but {}", conditions::doubt(doubt))
+        }
         Reason::AutoModeBinding => "deleting an Auto Mode binding deletes its target group, even Terraform's".into(),
         Reason::NoOwnershipRecord(proved) => {
             format!(
@@ -176,9 +180,11 @@ fn words(reason: &Reason) -> String {
                 text::some_of(targets, 5)
             )
         }
-        Reason::MayServeKept(entry) => format!(
-            "it serves an Ingress group, and {entry}, which is to be kept and matches nothing else, may be a member"
+        Reason::ForwardsToRival { pool, cluster } => format!(
+            "it forwards to {} of cluster {cluster}, which may be alive",
+            short_name(pool)
         ),
+        Reason::MayBeKept(entry) => format!("the keep entry {entry} names nothing, and could have meant it"),
         Reason::AliveIn(None) => "it is still alive, and the sweep acts only after it is gone".into(),
         Reason::AliveIn(Some(vpc_id)) => {
             format!("it is still alive in {vpc_id}, and the sweep acts only after it is gone")
@@ -201,7 +207,9 @@ fn ground(ground: &Ground) -> String {
             )
         }
         Ground::InStack(name) => format!("made by CloudFormation stack {name}, and only adopted by the controller"),
-        Ground::NotAskedFor => "not the cluster's".into(),
+        Ground::Adopted => "only adopted by the controller: its name is not a generated one, and it is older than the cluster or no object asks for that name".into(),
+Ground::NameNotGiven(proved) => format!("{}; left, because that name was only found on a tag. --cluster-name gives it", proof(proved)),
+Ground::NotAskedFor => "not the cluster's".into(),
         Ground::Unmarked => {
             "tagged for the cluster, but without a controller's mark: made by Terraform or by hand".into()
         }
@@ -256,6 +264,9 @@ pub fn with_cure(entry: &Entry, speller: &Speller) -> String {
 fn cure_of(reason: &Reason, entry: &Entry, speller: &Speller) -> Option<String> {
     let command = entry.cure.as_ref().and_then(|cure| speller.offer(cure));
     Some(match reason {
+        Reason::AutoModeDeletesIt(inner) if inner.is_kept() => {
+            "keep the cluster until its traffic has moved elsewhere, and then stop keeping it".into()
+        }
         Reason::AutoModeDeletesIt(inner) => return cure_of(inner, entry, speller),
         Reason::Locked(lock) => {
             let Some(command) = command else {
@@ -264,14 +275,28 @@ fn cure_of(reason: &Reason, entry: &Entry, speller: &Speller) -> Option<String> 
             let other_way = match lock {
                 Lock::DeletionProtection => "use --disable-deletion-protection or --keep, or",
                 Lock::EndpointService(_) => "use --keep, or reject the service's connections and",
-                Lock::TargetOf { .. } => "use --keep, or, once that group no longer needs it,",
+                Lock::TargetOf { .. } => "use --keep, or,",
             };
-            format!("{other_way} run: {command}")
+            format!("{other_way} {command}")
         }
         Reason::ServesOthers { .. } | Reason::ServesUnknown { .. } => {
             "if they should keep it, use --keep and retag it for its new owner; if not, deregister them and run again"
                 .into()
         }
+        Reason::ForwardsToRival { .. } => {
+            "use --keep and retag it for its new owner, or take that target group off it and run again".into()
+        }
+        Reason::NodeStays => {
+            "it will block the VPC's deletion; end it, or its Auto Scaling group, and run again".into()
+        }
+        Reason::StrayTag(_) => {
+            "it will block the VPC's deletion; take that tag off and run again, or use --keep".into()
+        }
+        Reason::SeemsAlive(Doubt::InAccount(_)) => {
+            "if that cluster is meant to go, use that account's credentials".into()
+        }
+        Reason::SeemsAlive(_) => "if that cluster is dead, end those instances first".into(),
+        Reason::BelongsTo(..) => command?,
         Reason::UsedBy { .. } => {
             "the group will block the VPC's deletion; run the sweep again once nothing uses it".into()
         }
@@ -282,14 +307,14 @@ fn cure_of(reason: &Reason, entry: &Entry, speller: &Speller) -> Option<String> 
             "it will fail the cluster's deletion with ResourceInUseException: delete it, or use --delete-unmanaged"
                 .into()
         }
-        Reason::MayServeKept(_) => {
-            "if it is, keep the load balancer by its name or its group's; if not, run without that --keep entry".into()
-        }
+        Reason::MayBeKept(entry) => format!(
+            "if it is meant, keep it by its own name. Then drop {entry}, or let that name nothing with UNMOOR_ALLOW_UNMATCHED"
+        ),
         Reason::AliveIn(_) => "delete the cluster first, or run `unmoor cleanup` beside its deletion".into(),
         Reason::OutlastsOthers { .. } => match command {
             Some(command) => format!(
                 "let eks-pre-destroy delete it (delete_unmanaged); \
-                 or, if the cluster is meant to go and this is not Terraform's, run: {command}"
+                 or, if this is not Terraform's, and {command}"
             ),
             None => "it is kept, so the cluster has to stay too".into(),
         },
@@ -303,7 +328,7 @@ fn cure_of(reason: &Reason, entry: &Entry, speller: &Speller) -> Option<String> 
         }
         Reason::ClusterProtected | Reason::ProtectedFromDeletion => {
             format!(
-                "if the cluster is meant to go, apply deletion_protection = false first, or run: {}",
+                "if the cluster is meant to go, apply deletion_protection = false first; or, {}",
                 command?
             )
         }

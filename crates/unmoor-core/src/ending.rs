@@ -68,8 +68,18 @@ impl Ending {
         }
     }
 
+    /// A hook lets the destroy go on past what is stranded: Terraform may delete what holds it, or the VPC may stay.
+    pub fn exit_of_hook(&self) -> Exit {
+        if *self == Self::Stranded {
+            Exit::Done
+        } else {
+            self.exit()
+        }
+    }
+
     pub fn exit(&self) -> Exit {
         match self.status() {
+            _ if *self == Self::Stranded => Exit::Blocked,
             Status::Refused | Status::Failed => Exit::Failed,
             Status::Blocked => Exit::Blocked,
             Status::Planned | Status::Clear | Status::HandedOver => Exit::Done,
@@ -190,7 +200,7 @@ mod tests {
                 Ending::Clear { groups_in_use: 1 },
                 Exit::Done,
             ),
-            (used_by(false), Verdict::Clear, Ending::Stranded, Exit::Done),
+            (used_by(false), Verdict::Clear, Ending::Stranded, Exit::Blocked),
             (failed, Verdict::Clear, Ending::Failed, Exit::Failed),
         ] {
             assert_eq!((&tally.ending_of_sweep(verdict, false), ending.exit()), (&ending, exit));

@@ -269,7 +269,7 @@ impl<'a> Scanner<'a> {
             .region
             .as_ref()
             .map_err(Clone::clone)?
-            .liveness(&name, Basis::Awaited, snapshot)?;
+            .liveness(&name, Basis::Given, snapshot)?;
         let is_in_eks = in_region.is_in_eks();
         let doubt = match in_region {
             Liveness::Alive | Liveness::Deleting => Some(Doubt::NamesakeLives),

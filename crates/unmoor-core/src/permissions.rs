@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::action::Action;
+use crate::guard::NAMING_KINDS;
 use crate::kinds::object::{ADMISSION_POLICY, ObjectKind};
 use crate::kinds::outside_vpc::{instance_profiles, log_groups, volumes};
 use crate::kinds::{Also, Removal, ResourceKind};
@@ -57,6 +58,7 @@ const WATCH_COMPUTE: &[Action] = &[
     Action::ListFargateProfiles,
     Action::ListNodegroups,
 ];
+const TAG_KEPT: &[Action] = &[Action::AddTags, Action::CreateTags];
 const MARK_VOLUMES: &[Action] = &[Action::CreateTags, Action::DeleteTags, volumes::LIST];
 const WAIT_FOR_ENIS: &[Action] = &[
     Action::DescribeInstanceConnectEndpoints,
@@ -97,6 +99,7 @@ const EXPLAIN: &[Action] = &[
     Action::DescribeRules,
     Action::DescribeSecurityGroupReferences,
     Action::DescribeStacks,
+    Action::DescribeTransitGatewayAttachments,
     Action::DescribeVpcPeeringConnections,
     Action::DescribeVpnGateways,
     Action::GetOpenIDConnectProvider,
@@ -135,7 +138,14 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
         unprotect,
     ]
     .concat();
-    let sweep = [&clean_vpc[..], &find_all, &delete_also].concat();
+    let sweep = [
+        &clean_vpc[..],
+        &find_all,
+        &delete_also,
+        TAG_KEPT,
+        &[Action::DescribeVpcEndpoints],
+    ]
+    .concat();
     let of = |helper: &Helper| match helper {
         Helper::Subnets => vec![
             Action::DescribeRouteTables,
@@ -258,6 +268,7 @@ impl Grants {
 
     fn add_cleanup(&mut self, also: &[Also]) {
         self.allow("list", &watched_kinds());
+        self.allow("list", &NAMING_KINDS);
         self.allow("list", &[ObjectKind::Deployment]);
         self.allow(
             "list",
@@ -278,6 +289,7 @@ impl Grants {
     fn add_pre_destroy(&mut self, extras: Extras) {
         let balancers = [ObjectKind::Service, ObjectKind::Ingress, ObjectKind::Gateway];
         self.allow("list", &TEARDOWN_KINDS);
+        self.allow("list", &NAMING_KINDS);
         self.allow("list", &DIAGNOSIS_KINDS);
         self.allow("list", &[ObjectKind::GlobalAccelerator]);
         self.allow("list", when(extras.mark_volumes, &[ObjectKind::PersistentVolume]));

@@ -21,6 +21,11 @@ pub enum Remedy {
         unprotect: bool,
     },
     UnprotectLoadBalancer(String),
+    /// An ALB keeps only these.
+    SetSubnets {
+        arn: String,
+        subnet_ids: Vec<String>,
+    },
     DeleteListener {
         arn: String,
         load_balancer: String,
@@ -111,6 +116,11 @@ pub enum Remedy {
         cluster: String,
     },
     UnmarkVolumes(Vec<String>),
+    /// Puts `unmoor/keep` on a resource of any kind.
+    TagAsKept {
+        kind: ResourceKind,
+        id: String,
+    },
 
     // Kubernetes.
     /// With `orphan`, the objects that it owns stay.

@@ -85,7 +85,7 @@ pub struct Network {
     pub endpoints: Fact<Endpoints>,
     /// The IDs of such NAT gateways and endpoints.
     pub being_deleted: BTreeSet<String>,
-    /// The tags of the NAT gateways that own its ENIs, by ID.
+    /// The tags of the NAT gateways and transit gateway attachments that own its ENIs, by ID.
     pub owner_tags: BTreeMap<String, Tags>,
     /// Whether the Lambda functions that its ENIs name exist.
     pub functions: Fact<BTreeMap<String, bool>>,
@@ -148,6 +148,11 @@ impl Network {
             .find(|part| part.id == id)
             .map(|part| &part.tags)
             .or(self.owner_tags.get(id))
+    }
+
+    /// Those of an ENI's owner, if they were read.
+    pub fn tags_of_owner(&self, id: &str) -> Option<&Tags> {
+        self.endpoint(id).map(|endpoint| &endpoint.tags).or(self.part_tags(id))
     }
 
     pub fn target_port(&self, pool: &str, target_id: &str) -> Option<i32> {

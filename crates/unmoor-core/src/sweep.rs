@@ -12,12 +12,14 @@ use strum::IntoEnumIterator;
 use crate::agreement::Verdict;
 use crate::base::fact::Gap;
 use crate::guard::liveness::{Basis, Census, Doubt, Liveness};
-use crate::guard::{Ground, Keep, Scope};
+use crate::guard::{Keep, Scope, fragile_keep_tags};
 use crate::kinds::ResourceKind;
 use crate::kinds::cluster::Cluster;
 use crate::kinds::outside_vpc::OutsideKind;
 use crate::snapshot::{Network, Snapshot};
 use crate::teardown::{self, Confirmations, Deletion, Entry, Reason, Refresh, Teardown};
+
+const LAST_NODES_WAIT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone)]
 pub enum Job {
@@ -50,6 +52,8 @@ pub enum SweepNotice {
     /// Nothing here carries the name that was given. These have leftovers.
     OthersHaveLeftovers(Vec<String>),
     UnmatchedKeep(String),
+    /// The resource of this ID has `unmoor/keep`, which its live controller may take off.
+    KeepTagMayGo(String),
 }
 
 /// What a step needs besides the clusters.
@@ -103,9 +107,14 @@ pub struct Sweep {
     names: BTreeSet<String>,
     /// These are no alias, though EKS takes every trace of them along. With each, where its hybrid nodes are.
     seen_in_eks: BTreeMap<String, Vec<IpNet>>,
+    /// The names of which any step has seen EKS's trace.
+    traced: BTreeSet<String>,
+    /// When a step last saw a cluster that it waits for.
+    last_seen_alive: Option<Duration>,
+    /// With what earlier snapshots showed.
+    keep: Keep,
     vpc_is_clear: bool,
     saw_own: bool,
-    has_checked_keep: bool,
 }
 
 /// Whose leftovers a step may delete.
@@ -117,6 +126,7 @@ struct Names {
 impl Sweep {
     pub fn new(job: Job, scope: Scope, dry_run: bool) -> Self {
         Self {
+            keep: scope.keep.clone(),
             scope: Scope {
                 whole_vpc: matches!(job, Job::WholeVpc),
                 ..scope
@@ -129,8 +139,28 @@ impl Sweep {
             seen_in_eks: BTreeMap::new(),
             vpc_is_clear: false,
             saw_own: false,
-            has_checked_keep: false,
+            traced: BTreeSet::new(),
+            last_seen_alive: None,
         }
+    }
+
+    /// Notes what a reading shows that a later one may not. Every step does this too.
+    pub fn remember(&mut self, snapshot: &Snapshot) -> Vec<SweepNotice> {
+        self.keep.learn(snapshot);
+        let Some(network) = self.network(snapshot) else {
+            return Vec::new();
+        };
+        self.traced
+            .extend(Census::of(network).traced(&snapshot.account).cloned());
+        let mut notices = Vec::new();
+        if self.awaits_cluster(snapshot) == Ok(true) {
+            notices.extend(fragile_keep_tags(network).map(|id| SweepNotice::KeepTagMayGo(id.into())));
+        }
+        notices
+    }
+
+    pub fn keep(&self) -> &Keep {
+        &self.keep
     }
 
     pub fn is_dry_run(&self) -> bool {
@@ -216,6 +246,36 @@ impl Sweep {
         snapshot.networks.get(self.scope.vpc_id.as_ref()?)?.as_ref()
     }
 
+    fn census(&self, snapshot: &Snapshot) -> Census {
+        self.network(snapshot)
+            .map(Census::of)
+            .unwrap_or_default()
+            .with_traces(&self.traced)
+    }
+
+    fn basis_of(&self, name: &str) -> Basis {
+        if self.seen_in_eks.contains_key(name) {
+            Basis::Dropped
+        } else if self.scope.whole_vpc {
+            Basis::FoundByCleanup
+        } else if self.vpc_is_inferred {
+            Basis::Found
+        } else {
+            Basis::Given
+        }
+    }
+
+    fn doubt_about(&self, name: &str, doubt: Doubt, vpc_id: &str) -> Entry {
+        let reason = match self.basis_of(name) {
+            Basis::Given => Reason::SeemsAlive(doubt),
+            _ => Reason::Doubtful {
+                doubt,
+                vpc_id: vpc_id.into(),
+            },
+        };
+        Entry::new(ResourceKind::Cluster, name, reason)
+    }
+
     fn choose_names(&self, snapshot: &Snapshot) -> Result<Names, Gap> {
         let living = self.living(snapshot)?;
         let mut candidates = self.job.given_names();
@@ -230,7 +290,7 @@ impl Sweep {
                 doubtful: Vec::new(),
             });
         }
-        let census = self.network(snapshot).map(Census::of).unwrap_or_default();
+        let census = self.census(snapshot);
         if self.scope.whole_vpc {
             candidates.extend(census.names.iter().chain(&self.names).cloned());
             candidates.extend(living.iter().map(|cluster| cluster.name.clone()));
@@ -240,16 +300,7 @@ impl Sweep {
             doubtful: Vec::new(),
         };
         for name in candidates {
-            let is_found = self.scope.whole_vpc && !self.seen_in_eks.contains_key(&name);
-            match census.liveness(
-                &name,
-                if is_found {
-                    Basis::FoundByCleanup
-                } else {
-                    Basis::Awaited
-                },
-                snapshot,
-            )? {
+            match census.liveness(&name, self.basis_of(&name), snapshot)? {
                 Liveness::Doubtful(doubt) => names.doubtful.push((name, doubt)),
                 Liveness::Alive | Liveness::Deleting | Liveness::Gone => {
                     names.dead_or_awaited.insert(name);
@@ -274,27 +325,25 @@ impl Sweep {
         teardown.left.retain(|entry| !entry.goes_with_network());
 
         if let Some(network) = self.network(snapshot) {
-            let entry = |name: &str, doubt| {
-                Entry::new(
-                    ResourceKind::Cluster,
-                    name,
-                    Reason::Doubtful {
-                        doubt,
-                        vpc_id: network.id.clone(),
-                    },
-                )
-            };
-            teardown
-                .left
-                .extend(doubtful.into_iter().map(|(name, doubt)| entry(&name, doubt)));
-            if self.vpc_is_inferred {
-                let census = Census::of(network);
+            for (name, doubt) in doubtful {
+                teardown.left.push(self.doubt_about(&name, doubt, &network.id));
+            }
+            // cleanup goes on with the other names. A sweep has no others.
+            if !self.job.is_cleanup() {
+                let census = self.census(snapshot);
                 for name in &scope.names {
-                    if let Liveness::Doubtful(doubt) = census.liveness(name, Basis::Found, snapshot)? {
-                        teardown.refused.push(entry(name, doubt));
+                    let Liveness::Doubtful(doubt) = census.liveness(name, self.basis_of(name), snapshot)? else {
+                        continue;
+                    };
+                    teardown.tag.clear();
+                    if !teardown.delete.is_empty() {
+                        teardown.refused.push(self.doubt_about(name, doubt, &network.id));
                     }
                 }
             }
+        }
+        if self.awaits_cluster(snapshot)? {
+            teardown.tag.clear();
         }
         for cluster in self.living(snapshot)? {
             let entry = |reason| Entry::new(ResourceKind::Cluster, &cluster.name, reason);
@@ -312,12 +361,18 @@ impl Sweep {
     fn scope_for(&self, names: BTreeSet<String>, snapshot: &Snapshot, learned: &Learned) -> Result<Scope, Gap> {
         let mut scope = Scope {
             names,
+            keep: self.keep.clone(),
             failures: learned.failures.clone(),
             ..self.scope.clone()
         };
         scope.keep.extend(&learned.keep);
-        for contents in snapshot.cluster_contents.values() {
-            scope.keep = scope.keep.with_objects(&contents.all_objects());
+        scope.keep.learn(snapshot);
+        if self.scope.whole_vpc {
+            scope.found_names = scope.names.clone();
+            scope.found_names.retain(|name| self.basis_of(name) != Basis::Dropped);
+            for cluster in self.living(snapshot)? {
+                scope.found_names.remove(&cluster.name);
+            }
         }
         let living = self
             .living(snapshot)?
@@ -342,9 +397,12 @@ impl Sweep {
         for cluster in self.living(snapshot)? {
             self.seen_in_eks
                 .insert(cluster.name.clone(), cluster.remote_networks.clone());
+            self.last_seen_alive = Some(now);
         }
+        self.keep.extend(&learned.keep);
+        let mut notices = self.remember(snapshot);
         self.vpc_is_clear = !self.awaits_cluster(snapshot)? && teardown.is_finished_in_vpc();
-        let notices = self.notices(snapshot, &teardown)?;
+        notices.extend(self.notices(snapshot, &teardown)?);
 
         self.confirmations.record(
             now,
@@ -355,7 +413,7 @@ impl Sweep {
             (Verdict::Settled, Vec::new())
         } else {
             (
-                Verdict::clear_if(teardown.is_finished()),
+                Verdict::clear_if(teardown.is_finished() && !self.awaits_last_nodes(&teardown, now)),
                 self.confirmations.due(&teardown, |_| true),
             )
         };
@@ -366,6 +424,12 @@ impl Sweep {
             verdict,
             notices,
         })
+    }
+
+    /// A node that ends just after its cluster leaves ENIs, which must not be missed.
+    fn awaits_last_nodes(&self, teardown: &Teardown, now: Duration) -> bool {
+        let has_just_gone = self.last_seen_alive.is_some_and(|then| now - then < LAST_NODES_WAIT);
+        has_just_gone && teardown.left.iter().any(|entry| entry.reason == Reason::NodeStays)
     }
 
     fn notices(&mut self, snapshot: &Snapshot, teardown: &Teardown) -> Result<Vec<SweepNotice>, Gap> {
@@ -386,29 +450,19 @@ impl Sweep {
         else {
             return Ok(notices);
         };
-        // With `also`, an entry may name something outside the VPC that is yet to be listed.
-        if self.scope.also.is_empty() && !self.has_checked_keep {
-            self.has_checked_keep = true;
-            let kept = teardown
-                .left
-                .iter()
-                .filter(|entry| entry.reason == Reason::Forbidden(Ground::Kept));
-            let outside = snapshot
-                .leftovers()
-                .into_iter()
-                .map(|leftover| leftover.resource.name.to_owned());
-            for entry in self
-                .scope
-                .keep
-                .unmatched(network, kept.map(|entry| entry.id.clone()).chain(outside))
-            {
-                notices.push(SweepNotice::UnmatchedKeep(entry.clone()));
-            }
+        // Until the end, an entry may name something outside the VPC that is yet to be listed.
+        if self.dry_run || teardown.is_finished() {
+            notices.extend(self.keep.unmatched().cloned().map(SweepNotice::UnmatchedKeep));
         }
         // A name that nothing here has ever carried may be mistyped.
         let census = Census::of(network);
         self.saw_own |= !living.is_empty() || !census.names.is_disjoint(&self.names);
-        let others: Vec<String> = census.names.difference(&census.with_control_plane).cloned().collect();
+        let others: Vec<String> = census
+            .names
+            .iter()
+            .filter(|name| !census.has_control_plane(name))
+            .cloned()
+            .collect();
         if !self.saw_own && !self.scope.whole_vpc && !others.is_empty() {
             notices.push(SweepNotice::OthersHaveLeftovers(others));
         }

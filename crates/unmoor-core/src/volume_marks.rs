@@ -1,8 +1,11 @@
 //! Which volumes to mark for deletion with their cluster, and which marks to take off again.
 
+use std::collections::BTreeSet;
+
 use crate::guard::{Allowed, Guard, Keep, Mandate, Scope};
 use crate::kinds::object::ObjectKind;
 use crate::kinds::outside_vpc::OutsideKind;
+use crate::kinds::outside_vpc::volumes::Volume;
 use crate::kinds::{Resource, ResourceKind, marks};
 use crate::remedy::Remedy;
 use crate::snapshot::Snapshot;
@@ -41,7 +44,7 @@ pub fn marking(cluster: &str, keep: &Keep, snapshot: &Snapshot) -> Option<Markin
         let mark = volume.tags.get(marks::DELETE_WITH_CLUSTER);
         match (is_retained || guard.is_kept(&resource), mark) {
             (true, Some(_)) => marking.unmark.push(volume.id.clone()),
-            (false, _) if mark != Some(cluster) => marking.mark.push(volume.id.clone()),
+            (false, _) if volume.marked_for() != Some(cluster) => marking.mark.push(volume.id.clone()),
             _ => {}
         }
     }
@@ -56,4 +59,27 @@ pub fn marking(cluster: &str, keep: &Keep, snapshot: &Snapshot) -> Option<Markin
         marking.changes.push(guard.judge(remedy).allowed()?.clone());
     }
     Some(marking)
+}
+
+/// Takes every mark of these clusters off. `None` if there is none.
+///
+/// A PersistentVolume may have become `Retain` since an earlier run marked its volume. If this run could not list
+/// it, the old mark would have the data deleted. So a mark lasts only until the next run that finds its cluster alive.
+pub fn removal_of_old_marks(clusters: &BTreeSet<String>, volumes: &[Volume]) -> Option<Marking> {
+    let mut unmark = Vec::new();
+    for volume in volumes {
+        if volume.marked_for().is_some_and(|cluster| clusters.contains(cluster)) {
+            unmark.push(volume.id.clone());
+        }
+    }
+    if unmark.is_empty() {
+        return None;
+    }
+    let scope = Scope::default();
+    let ruling = Guard::without_snapshot(Mandate::Teardown(&scope)).judge(Remedy::UnmarkVolumes(unmark.clone()));
+    Some(Marking {
+        mark: Vec::new(),
+        unmark,
+        changes: vec![ruling.allowed()?.clone()],
+    })
 }

@@ -2,6 +2,7 @@
 
 mod cleanup;
 
+mod old_marks;
 mod pre_destroy;
 
 mod sweep;

@@ -1,19 +1,23 @@
 //! The loop behind `sweep`, `cleanup` and `orphans --yes`: read, decide, queue what is due, and read again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use futures::future::join_all;
 use unmoor_core::agreement::Verdict;
 use unmoor_core::base::error::Result;
 use unmoor_core::ending::{Ending, Tally};
+use unmoor_core::guard::{Allowed, Scope};
 use unmoor_core::kinds::cluster::Cluster;
+use unmoor_core::kinds::outside_vpc::volumes;
 use unmoor_core::patience::{Patience, Signs, Stop};
+use unmoor_core::remedy::Remedy;
 use unmoor_core::snapshot::{ClusterContents, Snapshot};
 use unmoor_core::sweep::{Learned, Sweep, SweepTurn};
 
-use super::Common;
 use super::watcher::{Board, Watchers};
+use super::{Common, old_marks};
+use crate::execute;
 use crate::execute::cleaner::{Cleaner, Queue};
 use crate::gateways::aws::Aws;
 use crate::gateways::kube::Access;
@@ -23,6 +27,7 @@ use crate::inventory::sweep::SweepReader;
 use crate::inventory::{Reader, cluster, incomplete};
 use crate::report::commands::Speller;
 use crate::report::notes::Notes;
+use crate::report::objects;
 use crate::report::teardown::{Occasion, Report};
 
 /// A cluster takes many minutes to go, so after a while it is enough to read every few seconds.
@@ -73,7 +78,7 @@ pub(super) fn replay(mut sweep: Sweep, saved: &Saved, as_json: bool) -> Result<R
 /// Also returns the last snapshot.
 pub async fn carry_out(
     aws: &Aws,
-    sweep: Sweep,
+    mut sweep: Sweep,
     waiting: Option<&Waiting>,
     as_json: bool,
 ) -> Result<(Report, Snapshot)> {
@@ -85,7 +90,7 @@ pub async fn carry_out(
         Some(id) => find_vpc(aws, id).await?,
         None => None,
     };
-    let reader = SweepReader::open(aws, &sweep, vpc.as_ref()).await?;
+    let mut reader = SweepReader::open(aws, &sweep, vpc.as_ref());
     let snapshot = reader.begin(&sweep).await?;
     let occasion = Occasion::of_sweep(&sweep, &snapshot, aws.waiter().timeout());
     if sweep.is_pointless(&snapshot) {
@@ -94,7 +99,27 @@ pub async fn carry_out(
             snapshot,
         ));
     }
-    let scope = sweep.scope.clone();
+    if waiting.is_some()
+        && !sweep.is_dry_run()
+        && let Some(first) = reader.first_reading(&sweep).await?
+    {
+        for notice in sweep.remember(&first) {
+            notes.on_sweep_notice(&notice, &sweep, &first);
+        }
+        if sweep.scope.also.contains(&volumes::ALSO) {
+            let mut living = sweep.living(&first).map_err(incomplete)?;
+            living.retain(|cluster| !cluster.is_deleting());
+            let names = living.iter().map(|cluster| cluster.name.clone()).collect();
+            if let Err(error) = old_marks::remove(aws, &names).await {
+                notes.say(objects::old_marks_stay(&error));
+                sweep.scope.also.remove(&volumes::ALSO);
+            }
+        }
+    }
+    let scope = Scope {
+        keep: sweep.keep().clone(),
+        ..sweep.scope.clone()
+    };
     let board = Board::default();
     let cleaner = Cleaner::new(aws);
     let mut sweeper = Sweeper {
@@ -108,6 +133,7 @@ pub async fn carry_out(
         cleaner: &cleaner,
         notes: &notes,
         tally: Tally::default(),
+        tagged: BTreeSet::new(),
         stop: None,
     };
     let turns = Box::pin(aws.waiter().until_clear(async || sweeper.turn().await));
@@ -145,6 +171,8 @@ struct Sweeper<'a> {
     notes: &'a Notes,
     snapshot: Snapshot,
     tally: Tally,
+    /// The tags that have been sent, whatever came of them.
+    tagged: BTreeSet<Remedy>,
     /// Why the wait was given up, if it was.
     stop: Option<Stop>,
 }
@@ -190,8 +218,24 @@ impl Sweeper<'_> {
             );
         }
         self.cleaner.queue(Queue::Vpc, turn.due, began);
+        self.tag_what_is_kept(&turn.teardown.tag).await;
         self.tally.teardown = turn.teardown;
         Ok(turn.verdict)
+    }
+
+    /// A failure stops nothing: the resource is still kept from this run.
+    async fn tag_what_is_kept(&mut self, tags: &[Allowed]) {
+        for tag in tags {
+            let Remedy::TagAsKept { kind, id } = tag.remedy() else {
+                continue;
+            };
+            if self.sweep.is_dry_run() || self.tagged.contains(tag.remedy()) {
+                continue;
+            }
+            self.tagged.insert(tag.remedy().clone());
+            let result = Box::pin(execute::apply(self.aws, tag)).await;
+            self.notes.on_keep_tag(*kind, id, &result);
+        }
     }
 
     async fn read(&mut self) -> Result<Snapshot> {

@@ -51,6 +51,11 @@ impl Aws {
             dns_name: owned(balancer.dns_name()),
             created: created(balancer.created_time()),
             group_ids: balancer.security_groups().to_vec(),
+            subnet_ids: balancer
+                .availability_zones()
+                .iter()
+                .filter_map(|zone| zone.subnet_id.clone())
+                .collect(),
             tags: Tags::default(),
         };
         let send = |marker| request().set_marker(marker).send();

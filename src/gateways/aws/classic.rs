@@ -33,6 +33,7 @@ impl Aws {
             dns_name: owned(balancer.dns_name()),
             created: created(balancer.created_time()),
             group_ids: balancer.security_groups().to_vec(),
+            subnet_ids: balancer.subnets().to_vec(),
             tags: Tags::default(),
         };
         let send = |marker| request().set_marker(marker).send();

@@ -229,6 +229,7 @@ fn cluster(name: &str, cluster: types::Cluster) -> Cluster {
         has_auto_mode: cluster
             .compute_config()
             .is_some_and(|compute| compute.enabled == Some(true)),
+        created: super::created(cluster.created_at()),
         endpoint: cluster.endpoint,
         certificate_authority: cluster.certificate_authority.and_then(|authority| authority.data),
         oidc_issuer: cluster.identity.and_then(|identity| identity.oidc?.issuer),

@@ -9,7 +9,7 @@ use unmoor_core::kinds::outside_vpc::accelerators::ACCELERATOR_REGION;
 use super::Wanted;
 use crate::gateways::aws::Aws;
 
-pub use super::only_named as delete;
+pub use super::only_named::{delete, tag};
 
 pub async fn list(aws: &Aws, _: Wanted<'_>) -> Result<Vec<TaggedArn>> {
     // Only the commercial partition has the service.

@@ -2,11 +2,12 @@
 
 use aws_sdk_iam::{Client, types};
 use futures::future::try_join_all;
-use unmoor_core::base::error::{Result, found};
+use unmoor_core::base::error::{Error, Result, found};
 use unmoor_core::base::fact::Fact;
 use unmoor_core::base::tags::Tags;
+use unmoor_core::kinds::marks::KEEP_TAG;
 use unmoor_core::kinds::outside_vpc::instance_profiles::{
-    DELETE, InstanceProfile, LIST, LIST_FOR_ROLE, LIST_TAGS, REMOVE_ROLE, cluster_in_name,
+    DELETE, InstanceProfile, LIST, LIST_FOR_ROLE, LIST_TAGS, REMOVE_ROLE, TAG, cluster_in_name,
 };
 
 use super::Wanted;
@@ -95,4 +96,18 @@ pub async fn delete(change: &Change<'_>, name: &str, roles: &[String]) -> Result
             iam.delete_instance_profile().instance_profile_name(name).send()
         })
         .await
+}
+
+pub async fn tag(change: &Change<'_>, name: &str) -> Result<()> {
+    let (key, value) = KEEP_TAG;
+    let tag = types::Tag::builder()
+        .key(key)
+        .value(value)
+        .build()
+        .map_err(|error| Error::failed(error.to_string()))?;
+    let request = Client::new(&change.aws.config)
+        .tag_instance_profile()
+        .instance_profile_name(name)
+        .tags(tag);
+    change.send(TAG, || request.clone().send()).await
 }

@@ -2,6 +2,7 @@
 
 use aws_sdk_ec2::types;
 use unmoor_core::base::error::Result;
+use unmoor_core::kinds::marks::KEEP_TAG;
 use unmoor_core::kinds::outside_vpc::launch_templates::{DELETE, LIST, LaunchTemplate};
 
 use super::Wanted;
@@ -27,4 +28,8 @@ pub async fn delete(change: &Change<'_>, id: &str, _: &[String]) -> Result<()> {
             change.aws.ec2().delete_launch_template().launch_template_id(id).send()
         })
         .await
+}
+
+pub async fn tag(change: &Change<'_>, id: &str) -> Result<()> {
+    change.tag_in_ec2(id, &[KEEP_TAG]).await
 }

@@ -4,9 +4,11 @@ use aws_sdk_cloudwatchlogs::{Client, types};
 use futures::future::try_join_all;
 use unmoor_core::base::error::{Result, found};
 use unmoor_core::base::fact::Fact;
+use unmoor_core::base::ids::partition_of;
 use unmoor_core::base::tags::Tags;
+use unmoor_core::kinds::marks::KEEP_TAG;
 use unmoor_core::kinds::outside_vpc::log_groups::{
-    ALSO, DELETE, LIST, LIST_TAGS, LOG_GROUP_PREFIXES, LogGroup, cluster_of_log_group,
+    ALSO, DELETE, LIST, LIST_TAGS, LOG_GROUP_PREFIXES, LogGroup, TAG, cluster_of_log_group,
 };
 
 use super::Wanted;
@@ -66,4 +68,16 @@ async fn tags_of(aws: &Aws, arn: &str) -> Result<Option<Tags>> {
 pub async fn delete(change: &Change<'_>, name: &str, _: &[String]) -> Result<()> {
     let request = Client::new(&change.aws.config).delete_log_group().log_group_name(name);
     change.send(DELETE, || request.clone().send()).await
+}
+
+pub async fn tag(change: &Change<'_>, name: &str) -> Result<()> {
+    let region = &change.aws.shell.region;
+    let account = &change.aws.identity().await?.account;
+    let arn = format!("arn:{}:logs:{region}:{account}:log-group:{name}", partition_of(region));
+    let (key, value) = KEEP_TAG;
+    let request = Client::new(&change.aws.config)
+        .tag_resource()
+        .resource_arn(arn)
+        .tags(key, value);
+    change.send(TAG, || request.clone().send()).await
 }

@@ -1,4 +1,4 @@
-//! Lists and deletes the kinds outside the VPC. Each kind's file has a `list` and a `delete`.
+//! Lists and deletes the kinds outside the VPC. Each kind's file has a `list`, a `delete` and a `tag`.
 
 use std::collections::BTreeSet;
 
@@ -72,6 +72,13 @@ macro_rules! declare {
             }
         }
 
+        /// Puts `unmoor/keep` on it.
+        pub async fn tag(change: &Change<'_>, kind: OutsideKind, id: &str) -> Result<()> {
+            match kind {
+                $(OutsideKind::$kind => $file::tag(change, id).await,)+
+            }
+        }
+
         /// Makes the kind's listing, and passes on a denial.
         pub async fn try_listing(aws: &Aws, kind: OutsideKind, wanted: Wanted<'_>) -> Result<()> {
             match kind {
@@ -82,7 +89,15 @@ macro_rules! declare {
 }
 with_outside_kinds!(declare);
 
-/// The `delete` of a kind that unmoor only names.
-pub async fn only_named(_: &Change<'_>, id: &str, _: &[String]) -> Result<()> {
-    Err(Error::failed(format!("unmoor never deletes {id}")))
+/// For a kind that unmoor only names.
+mod only_named {
+    use super::{Change, Error, Result};
+
+    pub async fn delete(_: &Change<'_>, id: &str, _: &[String]) -> Result<()> {
+        Err(Error::failed(format!("unmoor never deletes {id}")))
+    }
+
+    pub async fn tag(_: &Change<'_>, id: &str) -> Result<()> {
+        Err(Error::failed(format!("unmoor never tags {id}")))
+    }
 }

@@ -9,7 +9,7 @@ use super::Wanted;
 use crate::gateways::aws::ec2::{self, describe};
 use crate::gateways::aws::{Aws, Filter, created, owned};
 
-pub use super::only_named as delete;
+pub use super::only_named::{delete, tag};
 
 const PAGE_SIZE: i32 = 1000;
 

@@ -1,8 +1,11 @@
 //! EBS volumes.
 
+use std::collections::BTreeSet;
+
 use aws_sdk_ec2::types;
 use itertools::Itertools;
 use unmoor_core::base::error::Result;
+use unmoor_core::kinds::marks::{DELETE_WITH_CLUSTER, KEEP_TAG};
 use unmoor_core::kinds::object::Object;
 use unmoor_core::kinds::outside_vpc::volumes::{DELETE, LIST, Volume, volume_id};
 
@@ -27,6 +30,10 @@ pub async fn behind(aws: &Aws, persistent_volumes: &[Object]) -> Result<Vec<Volu
     .await
 }
 
+pub async fn marked_for(aws: &Aws, clusters: &BTreeSet<String>) -> Result<Vec<Volume>> {
+    matching(aws, Filter::new(&format!("tag:{DELETE_WITH_CLUSTER}"), clusters)).await
+}
+
 async fn matching(aws: &Aws, filter: Filter) -> Result<Vec<Volume>> {
     let convert = |volume: &types::Volume| Volume {
         id: owned(volume.volume_id()),
@@ -43,6 +50,7 @@ async fn matching(aws: &Aws, filter: Filter) -> Result<Vec<Volume>> {
             .attachments()
             .iter()
             .any(|attachment| attachment.delete_on_termination() == Some(true)),
+        is_copy: volume.snapshot_id().is_some_and(|id| !id.is_empty()) || volume.source_volume_id().is_some(),
         created: created(volume.create_time()),
         tags: ec2::tags(volume.tags()),
     };
@@ -60,4 +68,8 @@ pub async fn delete(change: &Change<'_>, id: &str, _: &[String]) -> Result<()> {
     change
         .send(DELETE, || change.aws.ec2().delete_volume().volume_id(id).send())
         .await
+}
+
+pub async fn tag(change: &Change<'_>, id: &str) -> Result<()> {
+    change.tag_in_ec2(id, &[KEEP_TAG]).await
 }

@@ -1,5 +1,6 @@
 //! The last line of a teardown.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use unmoor_core::base::{duration, text};
@@ -11,6 +12,7 @@ use unmoor_core::snapshot::Snapshot;
 use unmoor_core::sweep::{Job, Sweep};
 use unmoor_core::teardown::{Reason, Teardown};
 
+use crate::report::commands::Speller;
 use crate::report::dismantling;
 
 /// What a teardown was about.
@@ -190,4 +192,16 @@ fn stopped(stop: &Stop, teardown: &Teardown) -> String {
             duration::show(*patience)
         ),
     }
+}
+
+/// What AWS has made behind Terraform's back, and the command for it.
+pub(super) fn what_still_holds(teardown: &Teardown, speller: &Speller) -> String {
+    let mut holders = BTreeMap::new();
+    for entry in &teardown.left {
+        if let (Reason::BelongsTo(owner, _), Some(cure)) = (&entry.reason, &entry.cure) {
+            let offer = speller.offer(cure).unwrap_or_else(|| "it is kept".into());
+            holders.insert(owner, format!(" {owner} will still hold the network; {offer}"));
+        }
+    }
+    text::one_line(&holders.into_values().collect::<Vec<_>>().join(" ;"))
 }

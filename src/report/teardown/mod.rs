@@ -19,6 +19,7 @@ use super::hook::Hook;
 use super::notes::Notes;
 use super::outcome::Outcome;
 use super::reasons;
+use crate::report::hook;
 use crate::runtime::progress;
 
 pub use self::headlines::Occasion;
@@ -74,6 +75,8 @@ pub struct Report {
     #[serde(skip)]
     pub exit: Exit,
     #[serde(skip)]
+    exit_of_hook: Exit,
+    #[serde(skip)]
     headline: String,
     /// The notes that stderr has not had, and that the text therefore ends with.
     #[serde(skip)]
@@ -88,6 +91,9 @@ impl Report {
         let mut headline = occasion.headline(ending, tally);
         if !tally.deleted.is_empty() {
             headline += &format!(" Deleted {}.", text::count(tally.deleted.len(), "resource"));
+        }
+        if tally.teardown.is_finished() {
+            headline += &headlines::what_still_holds(&tally.teardown, &notes.speller);
         }
         let Tally {
             teardown,
@@ -110,12 +116,16 @@ impl Report {
             failed: teardown.failed.iter().map(item).collect(),
             notes: all_notes,
             exit: ending.exit(),
+            exit_of_hook: ending.exit_of_hook(),
             headline,
             unsaid,
         }
     }
 
     pub fn outcome(mut self, hook: Option<&Hook>, as_json: bool) -> Result<Outcome> {
+        if hook.is_some() {
+            self.exit = self.exit_of_hook;
+        }
         let way_out = hook
             .and_then(|hook| self.way_out(hook))
             .map(|command| format!("To go on: {command}"));
@@ -135,6 +145,7 @@ impl Report {
     /// The destroy that gets past every refusal and failure.
     fn way_out(&self, hook: &Hook) -> Option<String> {
         let mut keep = Vec::new();
+        let mut unmatched = Vec::new();
         let mut settings = Vec::new();
         let obstacles: Vec<&Item> = match self.exit {
             Exit::Failed => self.refused.iter().chain(&self.failed).collect(),
@@ -156,11 +167,20 @@ impl Report {
                     settings = vec![("UNMOOR_DISABLE_DELETION_PROTECTION", "1".to_owned())]
                 }
                 Reason::IsProofOf(_) => {}
+                // To go on would be to lose it.
+                cause if cause.is_kept() => return None,
+                Reason::MayBeKept(entry) => {
+                    keep.push(item.id.clone());
+                    unmatched.push(entry.clone());
+                }
                 _ => keep.push(item.id.clone()),
             }
         }
         if !keep.is_empty() {
-            settings.push(hook.keeping_also(keep));
+            settings.push(hook.adding_to(hook::KEEP, keep));
+        }
+        if !unmatched.is_empty() {
+            settings.push(hook.adding_to(hook::ALLOW_UNMATCHED, unmatched));
         }
         if settings.is_empty() {
             None
@@ -189,7 +209,7 @@ impl Report {
             ("Left alone", &self.left),
         ];
         // Terraform repeats only the end of a failed hook's output. A plan is read whole.
-        let (most_ids, budget) = if self.exit == Exit::Done {
+        let (most_ids, budget) = if self.exit_of_hook == Exit::Done {
             (usize::MAX, usize::MAX)
         } else {
             (3, REPORT_BUDGET)

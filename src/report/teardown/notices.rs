@@ -2,9 +2,12 @@
 
 use itertools::Itertools;
 use strum::IntoEnumIterator;
+use unmoor_core::base::error::Result;
 use unmoor_core::base::fact::Gap;
 use unmoor_core::base::text;
+use unmoor_core::guard::fragile_keep_tags;
 use unmoor_core::kinds::ResourceKind;
+use unmoor_core::kinds::load_balancer::short_name;
 use unmoor_core::kinds::object::Object;
 use unmoor_core::kinds::outside_vpc::{OutsideKind, OutsideVpc};
 use unmoor_core::objects::release::has_controllers_finalizer;
@@ -22,27 +25,53 @@ fn unmatched_keep(kept: &str, vpc_id: &str) -> String {
     format!("--keep {kept} names no load balancer, target group, security group, ENI or instance in {vpc_id}.")
 }
 
+fn fragile_tag(id: &str) -> String {
+    format!(
+        "Load balancer {} is tagged unmoor/keep, and is kept from this run. A live controller takes that tag off, unless the object's tags annotation gives it.",
+        short_name(id)
+    )
+}
+
 impl Notes {
     pub fn on_sweep(&self, turn: &SweepTurn, sweep: &Sweep, snapshot: &Snapshot) {
         for (name, contents) in &snapshot.cluster_contents {
             self.on_cluster(name, contents);
         }
-        let vpc_id = sweep.scope.vpc_id.as_ref().unwrap_or(&snapshot.region);
         for notice in &turn.notices {
-            match notice {
-                SweepNotice::NamesakeElsewhere(name) => self.say(format!(
-                    "The cluster {name} in another VPC is someone else's, and nothing there is touched."
-                )),
-                SweepNotice::PreviousNameLives(name) => self.say(format!(
-                    "The previous name {name} is a live cluster in this VPC, so its resources stay."
-                )),
-                SweepNotice::UnmatchedKeep(kept) => self.say(unmatched_keep(kept, vpc_id)),
-                SweepNotice::OthersHaveLeftovers(names) => self.say_at_end(format!(
-                    "Nothing in {vpc_id} carries the name {}. Is it spelt right? These have leftovers there: {}.",
-                    text::some_of(sweep.job.given_names(), 3),
-                    text::some_of(names, 20)
-                )),
-            }
+            self.on_sweep_notice(notice, sweep, snapshot);
+        }
+        if sweep.is_dry_run() && !turn.teardown.tag.is_empty() {
+            let count = text::count(turn.teardown.tag.len(), "kept resource");
+            self.say(format!(
+                "With --yes, {count} would be tagged unmoor/keep, so that later runs leave them too."
+            ));
+        }
+    }
+
+    pub fn on_keep_tag(&self, kind: ResourceKind, id: &str, result: &Result<()>) {
+        let title = format!("{} {}", kind.label(), short_name(id));
+        self.say(match result {
+Ok(()) => format!("Tagged {title} unmoor/keep, so that later runs leave it too."),
+Err(error) => format!("A later run without this keep list would delete {title}, which could not be tagged unmoor/keep: {error}"),
+});
+    }
+
+    pub fn on_sweep_notice(&self, notice: &SweepNotice, sweep: &Sweep, snapshot: &Snapshot) {
+        let vpc_id = sweep.scope.vpc_id.as_ref().unwrap_or(&snapshot.region);
+        match notice {
+            SweepNotice::KeepTagMayGo(id) => self.say(fragile_tag(id)),
+            SweepNotice::NamesakeElsewhere(name) => self.say(format!(
+                "The cluster {name} in another VPC is someone else's, and nothing there is touched."
+            )),
+            SweepNotice::PreviousNameLives(name) => self.say(format!(
+                "The previous name {name} is a live cluster in this VPC, so its resources stay."
+            )),
+            SweepNotice::UnmatchedKeep(kept) => self.say(unmatched_keep(kept, vpc_id)),
+            SweepNotice::OthersHaveLeftovers(names) => self.say_at_end(format!(
+                "Nothing in {vpc_id} carries the name {}. Is it spelt right? These have leftovers there: {}.",
+                text::some_of(sweep.job.given_names(), 3),
+                text::some_of(names, 20)
+            )),
         }
     }
 
@@ -122,14 +151,11 @@ impl Notes {
             self.say(objects::marking(&marking, true));
         }
         for network in snapshot.networks.values().flatten() {
-            let objects = snapshot
-                .cluster_contents
-                .values()
-                .flat_map(ClusterContents::all_objects)
-                .map(Object::path);
-            let others = objects.chain(turn.teardown.left.iter().map(|entry| entry.id.clone()));
-            for kept in settings.scope.keep.unmatched(network, others) {
+            for kept in &turn.unmatched_keeps {
                 self.say(unmatched_keep(kept, &network.id));
+            }
+            for id in fragile_keep_tags(network) {
+                self.say(fragile_tag(id));
             }
         }
     }

@@ -288,6 +288,7 @@ pub fn advice(advice: &Advice, speller: &Speller) -> String {
         Advice::ServesOthers => {
             "it still serves healthy targets that are not that cluster's, or has no others; move them first"
         }
+        Advice::LeaveSubnet => "take it out of this subnet; it goes on serving in the others",
         Advice::TurnOff => "turn it off",
         Advice::RejectAndDelete => "reject its connections, and delete it",
         Advice::Deregister => "it has the load balancer as its target; deregister that",

@@ -39,6 +39,11 @@ impl Action {
         }
     }
 
+    /// Such a right can be limited to unmoor's own tags.
+    pub fn changes_tags(self) -> bool {
+        self.changes_things && self.name.contains("Tag")
+    }
+
     /// The name in an IAM policy.
     pub fn iam_name(self) -> String {
         match self.api {
@@ -71,8 +76,8 @@ actions! {
         reads: DescribeAddresses DescribeEgressOnlyInternetGateways DescribeInstanceConnectEndpoints DescribeInstances
             DescribeInternetGateways DescribeNatGateways DescribeNetworkAcls DescribeNetworkInterfaces DescribeRegions
             DescribeRouteTables DescribeSecurityGroups DescribeSecurityGroupReferences DescribeSubnets
-            DescribeVpcEndpoints DescribeVpcEndpointServiceConfigurations DescribeVpcPeeringConnections DescribeVpcs
-            DescribeVpnGateways;
+            DescribeVpcEndpoints DescribeVpcEndpointServiceConfigurations DescribeVpcPeeringConnections DescribeVpcs DescribeVpnGateways
+            DescribeTransitGatewayAttachments;
         changes: CreateTags DeleteNetworkInterface DeleteSecurityGroup DeleteTags RevokeSecurityGroupEgress
             RevokeSecurityGroupIngress TerminateInstances;
     }
@@ -84,12 +89,12 @@ actions! {
     Api::Elb => {
         reads: DescribeListeners DescribeLoadBalancerAttributes DescribeLoadBalancers DescribeRules DescribeTags
             DescribeTargetGroupAttributes DescribeTargetGroups DescribeTargetHealth;
-        changes: DeleteLoadBalancer DeleteTargetGroup DeregisterTargets ModifyLoadBalancerAttributes;
+        changes: AddTags DeleteLoadBalancer DeleteTargetGroup DeregisterTargets ModifyLoadBalancerAttributes;
     }
     Api::ClassicElb => {
         reads: ClassicDescribeLoadBalancerAttributes ClassicDescribeLoadBalancers ClassicDescribeTags
             DescribeInstanceHealth;
-        changes: ClassicDeleteLoadBalancer DeregisterInstancesFromLoadBalancer;
+        changes: ClassicAddTags ClassicDeleteLoadBalancer DeregisterInstancesFromLoadBalancer;
     }
     Api::IAM => { reads: GetOpenIDConnectProvider GetRole SimulatePrincipalPolicy; changes: ; }
     Api::Service("lambda") => { reads: GetFunctionConfiguration; changes: ; }

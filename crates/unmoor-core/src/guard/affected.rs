@@ -67,7 +67,9 @@ impl<'r> Collector<'r, '_> {
         let network = self.guard.network;
         match remedy {
             Remedy::DeleteLoadBalancer { id, .. } => self.add_load_balancer(id, Removed),
-            Remedy::UnprotectLoadBalancer(arn) => self.add_load_balancer(arn, Disturbed),
+            Remedy::UnprotectLoadBalancer(arn) | Remedy::SetSubnets { arn, .. } => {
+                self.add_load_balancer(arn, Disturbed)
+            }
             Remedy::DeleteListener { load_balancer, .. } | Remedy::DeleteListenerRule { load_balancer, .. } => {
                 // A controller's load balancer is its cluster's, listeners and all.
                 let is_controllers = holds
@@ -170,6 +172,7 @@ impl<'r> Collector<'r, '_> {
             Remedy::DeregisterTargets { .. }
             | Remedy::CreateOidcProvider { .. }
             | Remedy::UnmarkVolumes(_)
+            | Remedy::TagAsKept { .. }
             | Remedy::SetWebhooksAside(_)
             | Remedy::RestoreWebhooks(_)
             | Remedy::CreateAdmissionPolicy
@@ -341,11 +344,7 @@ impl<'r> Collector<'r, '_> {
 
     fn add_eni_owner(&mut self, owner: &Owner) {
         if let Some(id) = &owner.id {
-            let tags = self
-                .guard
-                .network
-                .endpoint(id)
-                .map_or(&NO_TAGS, |endpoint| &endpoint.tags);
+            let tags = self.guard.network.tags_of_owner(id).unwrap_or(&NO_TAGS);
             self.add_tagged(id, Some(tags), Harm::Disturbed);
         }
         self.add_enis_of(|other| other == owner);

@@ -2,19 +2,26 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::adoptions::Adoptions;
+use super::ruling::Ground;
 use crate::base::ids::Arn;
 use crate::holds::Holds;
 use crate::kinds::load_balancer::{LoadBalancer, plain_host};
 use crate::kinds::object::{Object, ObjectKind};
 use crate::kinds::outside_vpc::volumes;
-use crate::kinds::{Resource, marks, proof};
+use crate::kinds::{Phase, Resource, marks, proof};
 use crate::objects;
-use crate::snapshot::Network;
+use crate::snapshot::{Network, Snapshot};
 
 #[derive(Debug, Clone, Default)]
 pub struct Keep {
     given: BTreeSet<String>,
     spellings: BTreeSet<String>,
+    /// The entries that have named something during this run.
+    matched: BTreeSet<String>,
+    /// The IDs of what has had the tag during this run.
+    tagged: BTreeSet<String>,
+    adoptions: Adoptions,
 }
 
 /// The text itself, and the shorter names inside an ARN.
@@ -38,10 +45,11 @@ fn spellings(text: &str) -> Vec<String> {
 }
 
 /// Every name that unmoor or AWS shows for the resource, and the Kubernetes object that it was made for.
-fn names_of(resource: &Resource) -> Vec<String> {
+pub(super) fn names_of(resource: &Resource) -> Vec<String> {
     let mut names = spellings(resource.id);
     names.push(plain_host(resource.name));
     names.extend(proof::source_in(resource.tags).map(str::to_ascii_lowercase));
+    names.extend(resource.tags.get(marks::PERSISTENT_VOLUME).map(str::to_ascii_lowercase));
     names
 }
 
@@ -51,6 +59,7 @@ impl FromIterator<String> for Keep {
         Self {
             spellings: given.iter().flat_map(|entry| spellings(entry)).collect(),
             given,
+            ..Self::default()
         }
     }
 }
@@ -67,6 +76,49 @@ impl Keep {
     /// Also covers whatever the other one does.
     pub fn extend(&mut self, other: &Self) {
         self.spellings.extend(other.spellings.iter().cloned());
+        self.matched.extend(other.matched.iter().cloned());
+        self.tagged.extend(other.tagged.iter().cloned());
+        self.adoptions.extend(&other.adoptions);
+    }
+
+    /// Notes what the snapshot shows, and a later one may not.
+    pub fn learn(&mut self, snapshot: &Snapshot) {
+        for contents in snapshot.cluster_contents.values() {
+            *self = self.with_objects(&contents.all_objects());
+        }
+        // A live Load Balancer Controller takes off every tag that it does not know, and a destroy can restart it.
+        for network in snapshot.networks.values().flatten() {
+            for resource in network.resources() {
+                if resource.kind.phase() == Phase::Balancers && marks::is_kept(resource.tags) {
+                    self.tagged.insert(resource.id.into());
+                }
+            }
+        }
+        self.adoptions.learn(snapshot);
+        if self.unmatched().next().is_some() {
+            let known = all_names(snapshot);
+            for entry in &self.given {
+                if spellings(entry).iter().any(|spelling| known.contains(spelling)) {
+                    self.matched.insert(entry.clone());
+                }
+            }
+        }
+    }
+
+    /// Takes a person's word that these entries may name nothing. They still keep whatever they do name.
+    pub fn allow_unmatched(&mut self, entries: &[String]) {
+        self.matched.extend(entries.iter().cloned());
+    }
+
+    /// Why a resource that this covers stays.
+    pub(super) fn ground_for(&self, id: &str) -> Ground {
+        if self.tagged.contains(id) {
+            Ground::KeepTag
+        } else if self.adoptions.contains(id) {
+            Ground::Adopted
+        } else {
+            Ground::Kept
+        }
     }
 
     pub fn given(&self) -> impl Iterator<Item = &String> {
@@ -79,6 +131,8 @@ impl Keep {
 
     pub(super) fn covers(&self, resource: &Resource) -> bool {
         marks::is_kept(resource.tags)
+            || self.tagged.contains(resource.id)
+            || self.adoptions.contains(resource.id)
             || (!self.spellings.is_empty() && names_of(resource).iter().any(|name| self.spellings.contains(name)))
     }
 
@@ -87,13 +141,13 @@ impl Keep {
     }
 
     pub(super) fn covers_object(&self, object: &Object) -> bool {
-        !matches!(object.kind, ObjectKind::IngressClass | ObjectKind::NodeClaim) && self.names(&object.path())
+        can_be_kept(object) && self.names(&object.path())
     }
 
     /// A kept object keeps the Services that it owns, and the load balancer whose address it shows or whose group it is
     /// in. The load balancer of an Ingress group is tagged with the group's name alone, so `--keep shop/web` would
     /// otherwise miss it.
-    pub fn with_objects(&self, all: &[&Object]) -> Self {
+    fn with_objects(&self, all: &[&Object]) -> Self {
         let kept: Vec<&Object> = all
             .iter()
             .copied()
@@ -153,20 +207,71 @@ impl Keep {
         kept
     }
 
-    /// The entries that name nothing, and so may be misspelt. `others` are the names of things beyond the VPC.
-    pub fn unmatched(&self, network: &Network, others: impl IntoIterator<Item = String>) -> Vec<&String> {
-        if self.given.is_empty() {
-            return Vec::new();
-        }
-        let mut known: BTreeSet<String> = network.resources().flat_map(|resource| names_of(&resource)).collect();
-        for balancer in network.load_balancers.items().iter().chain(&network.distant) {
+    /// The entries that have named nothing in any snapshot that was learned from.
+    pub fn unmatched(&self) -> impl Iterator<Item = &String> {
+        self.given.difference(&self.matched)
+    }
+}
+
+/// Every spelling that would keep something in the snapshot.
+fn all_names(snapshot: &Snapshot) -> BTreeSet<String> {
+    let mut known = BTreeSet::new();
+    for network in snapshot.networks.values().flatten() {
+        known.extend(network.resources().flat_map(|resource| names_of(&resource)));
+        let elsewhere = network.distant.iter().chain(&network.departed);
+        for balancer in network.load_balancers.items().iter().chain(elsewhere) {
             known.extend(names_of(&balancer.into()));
             known.insert(plain_host(&balancer.dns_name));
         }
-        known.extend(others.into_iter().flat_map(|name| spellings(&name)));
-        self.given
-            .iter()
-            .filter(|entry| !spellings(entry).iter().any(|spelling| known.contains(spelling)))
-            .collect()
+        for group in network.security_groups.items() {
+            let source = group.proof().and_then(|proof| proof.source);
+            known.extend(source.map(|source| plain_host(&source.path)));
+            known.extend(group.nlb_rules.iter().map(|rule| plain_host(&rule.id())));
+        }
     }
+    for contents in snapshot.cluster_contents.values() {
+        let objects = contents.all_objects().into_iter().filter(|object| can_be_kept(object));
+        known.extend(objects.map(|object| plain_host(&object.path())));
+        known.extend(contents.node_groups.items().iter().map(|group| plain_host(&group.name)));
+        known.extend(
+            contents
+                .fargate_profiles
+                .items()
+                .iter()
+                .map(|profile| plain_host(&profile.name)),
+        );
+    }
+    for leftover in snapshot.leftovers() {
+        known.extend(names_of(&leftover.resource));
+    }
+    for record in snapshot.outside_vpc.dns_records.items() {
+        known.extend([&record.id(), &record.name, &record.zone_id].map(|name| plain_host(name)));
+    }
+    known
+}
+
+/// To name a Deployment or a namespace keeps nothing, so such an entry must not pass for a match.
+fn can_be_kept(object: &Object) -> bool {
+    matches!(
+        object.kind,
+        ObjectKind::Service
+            | ObjectKind::Ingress
+            | ObjectKind::Gateway
+            | ObjectKind::GlobalAccelerator
+            | ObjectKind::TargetGroupBinding
+            | ObjectKind::NodePool
+            | ObjectKind::PersistentVolume
+    )
+}
+
+/// The IDs of the controller's load balancers that have the tag. It takes off any that their objects do not give.
+pub fn fragile_keep_tags(network: &Network) -> impl Iterator<Item = &str> {
+    let is_fragile =
+        |balancer: &&LoadBalancer| marks::is_kept(&balancer.tags) && proof::by_stack(&balancer.tags).is_some();
+    network
+        .load_balancers
+        .items()
+        .iter()
+        .filter(is_fragile)
+        .map(|balancer| balancer.id.as_str())
 }

@@ -1,6 +1,6 @@
 //! Whether a cluster is alive: in a VPC, or anywhere in the region.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::fact::Gap;
 use crate::base::ids;
@@ -26,9 +26,13 @@ pub enum Liveness {
 pub enum Doubt {
     /// Nodes other than Karpenter's run under the name, as those of a cluster outside EKS do.
     NodesRun,
+    /// Only Karpenter's nodes run under the name, as those of a hosted control plane would.
+    KarpenterNodesRun,
+    /// This account has a control plane of the name here. In a shared VPC, EKS shows each account only its own.
+    InAccount(String),
     /// Nothing shows that EKS ever had the name, and this live cluster's controller may be using it.
     AliasOf(String),
-    /// EKS has the name in another VPC. These leftovers may be a predecessor's.
+    /// EKS has the name in another VPC. These may be a predecessor's, or serve its pods through a peering.
     NamesakeLives,
     /// Only Container Insights has the name, which its agent takes from its configuration, wherever it runs.
     OnlyAgentLogs,
@@ -40,49 +44,37 @@ pub enum Doubt {
 /// weighed besides EKS's answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Basis {
-    /// A person gave the name and the VPC, to say that the cluster is dead.
-    Named,
-    /// cleanup was given the name, or saw EKS drop it.
-    Awaited,
+    /// This run saw EKS drop it.
+    Dropped,
+    /// A person gave it.
+    Given,
     /// cleanup found it on a resource, and waits for every cluster that EKS has in the VPC.
     FoundByCleanup,
     /// It was found on a resource.
     Found,
 }
 
-/// The reasons that may count against a name being dead, though EKS has no such cluster here.
-struct Suspicions {
-    /// Nodes still run under the name, as those of a kOps cluster would.
-    running_nodes: bool,
-    /// A cluster outside EKS runs in the VPC, and its load balancer controller may have been given the name.
-    alias_of_cluster_outside_eks: bool,
-    /// The same, for an EKS cluster of another name.
-    alias_of_eks_cluster: bool,
+/// Whether a doubt counts against a name being dead, though EKS has no such cluster here.
+#[derive(Clone, Copy)]
+enum Weight {
+    Ignored,
+    /// If EKS left a trace of the name here, the name was EKS's, and EKS says that it is gone.
+    UnlessEksLeftTrace,
+    Counts,
 }
 
 impl Basis {
-    fn suspicions(self) -> Suspicions {
-        let all = Suspicions {
-            running_nodes: true,
-            alias_of_cluster_outside_eks: true,
-            alias_of_eks_cluster: true,
-        };
-        let none = Suspicions {
-            running_nodes: false,
-            alias_of_cluster_outside_eks: false,
-            alias_of_eks_cluster: false,
-        };
-        match self {
-            Self::Named => none,
-            Self::Awaited => Suspicions {
-                running_nodes: true,
-                ..none
-            },
-            Self::FoundByCleanup => Suspicions {
-                alias_of_eks_cluster: false,
-                ..all
-            },
-            Self::Found => all,
+    /// The one table of life.
+    fn weight_of(self, doubt: &Doubt) -> Weight {
+        match (self, doubt) {
+            // A self-managed node can run on for a while after its cluster.
+            (Self::Dropped, _) => Weight::Ignored,
+            (Self::Given, Doubt::NodesRun | Doubt::InAccount(_)) => Weight::UnlessEksLeftTrace,
+            (Self::Given, _) => Weight::Ignored,
+            // Karpenter's nodes run on after their cluster is deleted. If they always counted, a leaked node would
+            // make its dead cluster seem alive, and would never be swept.
+            (_, Doubt::KarpenterNodesRun | Doubt::NamesakeLives) => Weight::UnlessEksLeftTrace,
+            (Self::FoundByCleanup | Self::Found, _) => Weight::Counts,
         }
     }
 }
@@ -116,8 +108,12 @@ pub fn certainly_in<'a>(vpc_id: &str, name: &str, snapshot: &'a Snapshot) -> Res
 pub struct Census {
     vpc_id: Option<String>,
     pub names: BTreeSet<String>,
-    pub with_control_plane: BTreeSet<String>,
+    /// The account of each control plane whose ENIs are attached.
+    control_planes: BTreeMap<String, BTreeSet<String>>,
     with_nodes: BTreeSet<String>,
+    with_karpenter_nodes: BTreeSet<String>,
+    /// Names that EKS itself has written, each with the account if it may be another.
+    traces: BTreeSet<(String, Option<String>)>,
     /// Names that only a real cluster writes: a load balancer controller takes whichever it is given.
     real: BTreeSet<String>,
 }
@@ -130,6 +126,9 @@ impl Census {
         };
         for resource in network.resources() {
             census.add_tags(resource.tags);
+            if let Some(name) = written_by_eks(resource.tags) {
+                census.traces.insert((name, resource.account.map(str::to_owned)));
+            }
         }
         for instance in network.instances.items() {
             if instance.vpc_id == network.id {
@@ -147,8 +146,13 @@ impl Census {
             };
             census.names.insert(name.clone());
             census.real.insert(name.clone());
+            census.traces.insert((name.clone(), Some(eni.account.clone())));
             if !eni.detached {
-                census.with_control_plane.insert(name);
+                census
+                    .control_planes
+                    .entry(name)
+                    .or_default()
+                    .insert(eni.account.clone());
             }
         }
         // EKS can be asked only about a well-formed name. What another one claims stays a rival's.
@@ -185,52 +189,128 @@ impl Census {
         if !matches!(instance.state, InstanceState::Running | InstanceState::Stopped) {
             return;
         }
-        // Karpenter's and Auto Mode's nodes can run on after their cluster is deleted. If they counted, a leaked node
-        // would make its dead cluster seem alive, and would never be swept.
-        if instance.is_karpenters() || proof::of_auto_mode_compute(&instance.tags).is_some() {
+        // EKS removes Auto Mode's nodes a while after their cluster.
+        if proof::of_auto_mode_compute(&instance.tags).is_some() {
             return;
         }
-        // A bastion that is tagged `shared` is meant to outlive the cluster, and so says nothing of it.
-        let names = marks::claims(&instance.tags).into_iter();
-        self.with_nodes.extend(
-            names
-                .filter(|name| !marks::is_shared_with(&instance.tags, name))
-                .map(str::to_owned),
-        );
+        let nodes = if instance.is_karpenters() {
+            &mut self.with_karpenter_nodes
+        } else {
+            &mut self.with_nodes
+        };
+        for name in marks::claims(&instance.tags) {
+            // A bastion that is tagged `shared` is meant to outlive the cluster, and so says nothing of it.
+            if !marks::is_shared_with(&instance.tags, name) {
+                nodes.insert(name.into());
+            }
+        }
+    }
+
+    /// The names of which EKS has left a trace in this account.
+    pub fn traced(&self, account: &str) -> impl Iterator<Item = &String> {
+        let own = self
+            .traces
+            .iter()
+            .filter(move |(_, owner)| owner.as_ref().is_none_or(|owner| owner == account));
+        own.map(|(name, _)| name)
+    }
+
+    /// Adds the traces that an earlier snapshot had. A sweep deletes them as it goes.
+    pub fn with_traces(mut self, names: &BTreeSet<String>) -> Self {
+        self.traces.extend(names.iter().map(|name| (name.clone(), None)));
+        self
+    }
+
+    pub fn has_control_plane(&self, name: &str) -> bool {
+        self.control_planes.contains_key(name)
+    }
+
+    /// The names that have a control plane here, or nodes other than Karpenter's.
+    pub fn running(&self) -> impl Iterator<Item = &String> {
+        self.control_planes.keys().chain(&self.with_nodes)
     }
 
     pub fn liveness(&self, name: &str, basis: Basis, snapshot: &Snapshot) -> Result<Liveness, Gap> {
-        let in_eks = Liveness::in_eks(snapshot.cluster(name)?, self.vpc_id.as_deref());
+        let cluster = snapshot.cluster(name)?;
+        let in_eks = Liveness::in_eks(cluster, self.vpc_id.as_deref());
         if in_eks.is_in_eks() {
             return Ok(in_eks);
         }
-        let suspicions = basis.suspicions();
-        if suspicions.running_nodes && self.with_nodes.contains(name) {
-            return Ok(Liveness::Doubtful(Doubt::NodesRun));
+        let mut doubts = Vec::new();
+        doubts.extend(self.other_account_with(name, snapshot).map(Doubt::InAccount));
+        if self.with_nodes.contains(name) {
+            doubts.push(Doubt::NodesRun);
         }
-        if self.real.contains(name) || !suspicions.alias_of_cluster_outside_eks {
-            return Ok(Liveness::Gone);
+        if cluster.is_some() {
+            doubts.push(Doubt::NamesakeLives);
         }
-        for other in self
-            .with_control_plane
-            .union(&self.with_nodes)
-            .filter(|other| self.names.contains(*other))
-        {
-            let may_use_the_name = match Liveness::in_eks(snapshot.cluster(other)?, self.vpc_id.as_deref()) {
-                Liveness::Alive | Liveness::Deleting => suspicions.alias_of_eks_cluster,
-                _ => self.with_nodes.contains(other),
+        if self.with_karpenter_nodes.contains(name) {
+            doubts.push(Doubt::KarpenterNodesRun);
+        }
+        for doubt in doubts {
+            let counts = match basis.weight_of(&doubt) {
+                Weight::Ignored => false,
+                Weight::UnlessEksLeftTrace => !self.traced(&snapshot.account).any(|traced| traced == name),
+                Weight::Counts => true,
             };
-            if may_use_the_name {
-                return Ok(Liveness::Doubtful(Doubt::AliasOf(other.clone())));
+            if counts {
+                return Ok(Liveness::Doubtful(doubt));
             }
         }
-        Ok(Liveness::Gone)
+        Ok(match self.user_of_alias(name, basis, snapshot)? {
+            Some(other) => Liveness::Doubtful(Doubt::AliasOf(other)),
+            None => Liveness::Gone,
+        })
+    }
+
+    fn other_account_with(&self, name: &str, snapshot: &Snapshot) -> Option<String> {
+        let mut accounts = self.control_planes.get(name)?.iter();
+        accounts.find(|account| **account != snapshot.account).cloned()
+    }
+
+    /// A live cluster here whose load balancer controller may have been given the name.
+    fn user_of_alias(&self, name: &str, basis: Basis, snapshot: &Snapshot) -> Result<Option<String>, Gap> {
+        if self.real.contains(name) || matches!(basis, Basis::Dropped | Basis::Given) {
+            return Ok(None);
+        }
+        for other in self.running().chain(&self.with_karpenter_nodes) {
+            if !self.names.contains(other) {
+                continue;
+            }
+            // cleanup waits for EKS's own clusters.
+            let may_use_the_name = match Liveness::in_eks(snapshot.cluster(other)?, self.vpc_id.as_deref()) {
+                Liveness::Alive | Liveness::Deleting => basis == Basis::Found,
+                _ => self.lives_outside_eks(other, snapshot),
+            };
+            if may_use_the_name {
+                return Ok(Some(other.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn lives_outside_eks(&self, name: &str, snapshot: &Snapshot) -> bool {
+        let has_trace = self.traced(&snapshot.account).any(|traced| traced == name);
+        self.with_nodes.contains(name)
+            || self.other_account_with(name, snapshot).is_some()
+            || (self.with_karpenter_nodes.contains(name) && !has_trace)
     }
 
     /// Whether a cluster other than these has a control plane or running nodes here.
     pub fn has_neighbour(&self, names: &BTreeSet<String>) -> bool {
-        self.with_control_plane
-            .union(&self.with_nodes)
-            .any(|other| !names.contains(other))
+        self.running().any(|other| !names.contains(other))
+    }
+}
+
+/// Karpenter writes Auto Mode's cluster tag too, so that one counts only beside Auto Mode's own marks.
+fn written_by_eks(tags: &Tags) -> Option<String> {
+    if let Some(name) = marks::joined(tags) {
+        return Some(name.into());
+    }
+    let proof = proof::by_stack(tags).or_else(|| proof::of_auto_mode_compute(tags))?;
+    if proof.maker == Maker::AutoMode {
+        proof.clusters.into_iter().next()
+    } else {
+        None
     }
 }

@@ -3,7 +3,9 @@
 //! Nothing else can make an [`Allowed`], and both the code that runs a change and the code that prints a runnable
 //! command demand one.
 
+mod adoptions;
 mod affected;
+mod extent;
 mod keep;
 pub mod liveness;
 mod objects;
@@ -12,6 +14,7 @@ mod scope;
 mod teardown;
 #[cfg(test)]
 mod tests;
+pub mod unmatched;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,7 +23,7 @@ use std::sync::LazyLock;
 use self::affected::{Affected, AffectedResource, Harm};
 use self::liveness::{Basis, Census, Liveness};
 use crate::base::fact::Gap;
-use crate::eni_owner::Owner;
+use crate::eni_owner::{Owner, OwnerKind};
 use crate::holds::Holds;
 use crate::kinds::eni::Eni;
 use crate::kinds::object::Object;
@@ -31,7 +34,9 @@ use crate::remedy::{Remedy, StateChange, Subcommand};
 use crate::snapshot::{Network, Snapshot};
 
 pub use self::{
-    keep::Keep,
+    adoptions::NAMING_KINDS,
+    extent::Extent,
+    keep::{Keep, fragile_keep_tags},
     ruling::{Condition, Ground, Objection, Ruling},
     scope::{Scope, Terminating},
     teardown::Witness,
@@ -68,6 +73,8 @@ pub struct Guard<'a> {
     pub holds: Holds<'a>,
     pub census: Census,
     mandate: Mandate<'a>,
+    /// `None` if the whole VPC is in question.
+    extent: Option<Extent>,
     keep: Keep,
     /// The IDs of what is kept in the VPC.
     kept: BTreeSet<&'a str>,
@@ -94,6 +101,7 @@ impl<'a> Guard<'a> {
             holds,
             census,
             mandate,
+            extent: None,
             region: OnceCell::new(),
             leftovers: OnceCell::new(),
             enis_by_owner: OnceCell::new(),
@@ -188,7 +196,7 @@ impl<'a> Guard<'a> {
 
     fn protection_of(&self, item: &AffectedResource, names: Option<&BTreeSet<String>>) -> Option<Ground> {
         if item.is_kept {
-            return Some(Ground::Kept);
+            return Some(self.keep.ground_for(&item.id));
         }
         // A VPC that is shared between accounts shows the other accounts' resources too, and one of those accounts may
         // have a cluster of the same name.
@@ -236,7 +244,7 @@ impl<'a> Guard<'a> {
         let cluster_is_gone = match leaks::parent(eni) {
             Some(Parent::Instance(_)) => false,
             Some(Parent::Cluster(name)) => {
-                self.census.liveness(&name, Basis::Named, self.snapshot) == Ok(Liveness::Gone)
+                self.census.liveness(&name, Basis::Given, self.snapshot) == Ok(Liveness::Gone)
             }
             None => return Err(Objection::new(id, Ground::NotAskedFor)),
         };
@@ -258,7 +266,13 @@ impl<'a> Guard<'a> {
         affected: &Affected,
     ) -> Result<Option<Condition>, Objection> {
         self.check_protection(&affected.items, None)?;
-        let removed = affected.items.iter().filter(|item| item.harm == Harm::Removed);
+        // A rule that admits a live cluster's nodes, to a database say, carries that cluster's traffic.
+        let cuts_off = matches!(remedy, Remedy::RevokeReference(_));
+        let is_cut_off = |item: &AffectedResource| cuts_off && self.holds.instance(&item.id).is_some();
+        let removed = affected
+            .items
+            .iter()
+            .filter(|item| item.harm == Harm::Removed || is_cut_off(item));
         let claimants = removed.filter_map(|item| marks::claims(item.tags).first().copied());
         for name in affected.cluster.into_iter().chain(claimants) {
             match self.census.liveness(name, Basis::Found, self.snapshot) {
@@ -273,11 +287,30 @@ impl<'a> Guard<'a> {
                 Ok(Liveness::Alive) | Err(_) => return Ok(Some(Condition::ClusterLives(name.into()))),
             }
         }
-        Ok(self.judgement_for(remedy))
+        Ok(self
+            .judgement_for(remedy)
+            .or_else(|| self.check_extent(remedy, affected)))
     }
 
     fn has_deletion_protection(&self, cluster: &str) -> bool {
         matches!(self.snapshot.cluster(cluster), Ok(Some(cluster)) if cluster.deletion_protection)
+    }
+
+    fn knows_tags_of(&self, owner: &Owner) -> bool {
+        // A mount target cannot be tagged.
+        owner.kind == OwnerKind::Efs
+            || owner
+                .id
+                .as_ref()
+                .is_some_and(|id| self.network.tags_of_owner(id).is_some())
+    }
+
+    fn is_eksctls_stack(&self, cluster: &str, name: &str) -> bool {
+        let Some(contents) = self.snapshot.cluster_contents.get(cluster) else {
+            return false;
+        };
+        let stack = contents.stacks.items().iter().find(|stack| stack.name == name);
+        name.starts_with("eksctl-") && stack.is_some_and(|stack| stack.tags.get(marks::EKSCTL_CLUSTER) == Some(cluster))
     }
 
     /// What only the reader can know.
@@ -285,6 +318,11 @@ impl<'a> Guard<'a> {
         match remedy {
             Remedy::DeleteEniOwner(owner) if !owner.is_identified() => Some(Condition::Incomplete),
             Remedy::DeleteEniOwner(owner) if owner.kind.holds_data() => Some(Condition::DataNotNeeded),
+            Remedy::DeleteEniOwner(owner) if !self.knows_tags_of(owner) => Some(Condition::TagsUnread),
+            // Any stack can be tagged with a cluster's name, and may hold the network or a database as well.
+            Remedy::DeleteStack { cluster, name } if !self.is_eksctls_stack(cluster, name) => {
+                Some(Condition::StackHoldsNothingElse)
+            }
             Remedy::DeleteOutside { kind, .. } if kind.traits().holds_data => Some(Condition::DataNotNeeded),
             Remedy::DeleteOutside {
                 kind: OutsideKind::Accelerator,

@@ -146,12 +146,11 @@ impl<'a> Guard<'a> {
             return Some(Ground::Kept);
         }
         let arn = object.text("/status/acceleratorARN")?;
-        let must_stay = match self.snapshot.outside_vpc.accelerators.known() {
-            Some(all) => all.iter().any(|accelerator| {
-                accelerator.arn == arn && (marks::is_kept(&accelerator.tags) || marks::is_shared(&accelerator.tags))
-            }),
-            None => true,
-        };
+        // The tagging API lags, so one that it does not list may have any tag.
+        let mut listed = self.snapshot.outside_vpc.accelerators.items().iter();
+        let must_stay = listed
+            .find(|accelerator| accelerator.arn == arn)
+            .is_none_or(|accelerator| marks::is_kept(&accelerator.tags) || marks::is_shared(&accelerator.tags));
         (must_stay || self.keep.names(arn)).then(|| Ground::WouldDelete(arn.into()))
     }
 

@@ -33,6 +33,8 @@ pub enum Ground {
     Shared,
     /// The CloudFormation stack of this name made it.
     InStack(String),
+    /// Someone made it, and the controller only took it over.
+    Adopted,
     /// Other clusters claim it. `ours_too` if it is also proved to be the teardown's.
     Rivals {
         names: Vec<String>,
@@ -57,6 +59,8 @@ pub enum Ground {
     NotRequested(Also, Box<Proof>),
     OnlyNamed(Box<Proof>),
     NamesakeLives(Box<Proof>),
+    /// Its cluster's name was only found on a tag.
+    NameNotGiven(Box<Proof>),
     Hindered(Hindrance, Box<Proof>),
 }
 
@@ -71,6 +75,12 @@ pub enum Condition {
     Doubt(Doubt),
     /// Something that the command would affect was not read.
     Unchecked,
+    /// The resource of this ID would go or be cut off, and is more than what was asked about.
+    TakesAlong(String),
+    /// unmoor does not read the tags of that service's resources.
+    TagsUnread,
+    /// A stack takes all of its resources along.
+    StackHoldsNothingElse,
     /// The reader must fill in a value.
     Incomplete,
     DataNotNeeded,
@@ -90,6 +100,7 @@ pub enum Condition {
     HasOtherGroups(Owner),
     ServesOtherGroups,
     SweepRefusesUntil,
+    GuardsNothing,
     AfterTheComments,
     AfterCures,
     AfterClusterCommands,
@@ -117,6 +128,7 @@ impl Ground {
             Self::NotRequested(_, proof)
             | Self::OnlyNamed(proof)
             | Self::NamesakeLives(proof)
+            | Self::NameNotGiven(proof)
             | Self::Hindered(_, proof) => Some(proof),
             _ => None,
         }
@@ -131,6 +143,7 @@ impl Condition {
             (Self::ClusterLives(name), Self::AllIsDoomed(id)) => name == id,
             (Self::ClusterLives(_), Self::ClusterGoesToo | Self::AfterClusterCommands)
             | (Self::DataNotNeeded, Self::Instead)
+            | (Self::TakesAlong(_) | Self::TagsUnread, Self::HasOtherGroups(_))
             | (Self::Incomplete, _) => true,
             _ => false,
         };

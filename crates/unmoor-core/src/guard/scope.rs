@@ -15,6 +15,8 @@ pub struct Scope {
     /// `None` for a cluster that has left nothing in any VPC.
     pub vpc_id: Option<String>,
     pub names: BTreeSet<String>,
+    /// Those of the names that nobody gave, and that EKS was not seen to have.
+    pub found_names: BTreeSet<String>,
     pub cluster_alive: bool,
     pub keep: Keep,
     pub also: BTreeSet<Also>,

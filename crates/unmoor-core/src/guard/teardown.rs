@@ -11,7 +11,7 @@ use crate::kinds::instance::Instance;
 use crate::kinds::load_balancer::{LoadBalancer, plain_host};
 use crate::kinds::outside_vpc::Hindrance;
 use crate::kinds::proof::{Maker, Mark, Proof};
-use crate::kinds::{Removal, Resource, ResourceKind};
+use crate::kinds::{Phase, Removal, Resource, ResourceKind};
 use crate::leaks::{self, Parent};
 use crate::objects::release;
 use crate::remedy::Remedy;
@@ -62,6 +62,7 @@ impl<'a> Guard<'a> {
             Remedy::SetWebhooksAside(webhooks) => {
                 webhooks.names.iter().all(|name| release::is_controllers_webhook(name))
             }
+            Remedy::TagAsKept { .. } => !scope.cluster_alive,
             Remedy::CreateAdmissionPolicy => scope.cluster_alive && scope.only.is_none(),
             Remedy::DeleteLoadBalancer { unprotect: true, .. } if !scope.disable_deletion_protection => false,
             // These undo unmoor's own changes.
@@ -104,7 +105,7 @@ impl<'a> Guard<'a> {
             .check_protection(std::slice::from_ref(target), Some(&scope.names))
             .err();
         let protection = protection.map(|objection| objection.ground);
-        if let Some(kept @ (Ground::KeepTag | Ground::Kept)) = protection {
+        if let Some(kept @ (Ground::KeepTag | Ground::Kept | Ground::Adopted)) = protection {
             return Some(kept);
         }
         // What could not go in any case is named for that, so that `orphans` still counts it.
@@ -162,6 +163,11 @@ impl<'a> Guard<'a> {
         if !scope.also.contains(&also) {
             return Some(Ground::NotRequested(also, proof.clone().into()));
         }
+        // One stray tag in this VPC may name a cluster that lived elsewhere, and whose audit log is still wanted.
+        let is_found = proof.clusters.iter().any(|name| scope.found_names.contains(name));
+        if is_found && kind.phase() == Phase::Afterwards {
+            return Some(Ground::NameNotGiven(proof.clone().into()));
+        }
         // Outside a VPC, only the name ties a resource to its cluster. If `prod` was created again in another VPC, the
         // launch templates and log groups of that name may be the new one's. A name that cannot be checked counts as
         // alive.
@@ -169,7 +175,7 @@ impl<'a> Guard<'a> {
         let is_dead = |name: &String| {
             region
                 .as_ref()
-                .is_ok_and(|region| region.liveness(name, Basis::Awaited, self.snapshot) == Ok(Liveness::Gone))
+                .is_ok_and(|region| region.liveness(name, Basis::Given, self.snapshot) == Ok(Liveness::Gone))
         };
         if proof.clusters.iter().all(is_dead) {
             None

@@ -3,7 +3,7 @@
 use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
-use super::{ONLY_NAMED, Phase, Traits};
+use super::{Created, ONLY_NAMED, Phase, Traits};
 use crate::base::action::Action;
 use crate::base::tags::Tags;
 
@@ -29,6 +29,8 @@ pub struct Cluster {
     pub deletion_protection: bool,
     #[serde(default)]
     pub has_auto_mode: bool,
+    #[serde(default)]
+    pub created: Created,
     /// Where its hybrid nodes and their pods have their addresses.
     pub remote_networks: Vec<IpNet>,
 }

@@ -37,6 +37,8 @@ pub struct LoadBalancer {
     pub dns_name: String,
     pub created: Created,
     pub group_ids: Vec<String>,
+    #[serde(default)]
+    pub subnet_ids: Vec<String>,
     pub tags: Tags,
 }
 

@@ -17,10 +17,16 @@ pub const LEGACY_CLUSTER: &str = "KubernetesCluster";
 pub const KARPENTER_CLUSTER: &str = "karpenter.k8s.aws/cluster";
 /// unmoor puts it on a volume whose PersistentVolume says `Delete`.
 pub const DELETE_WITH_CLUSTER: &str = "unmoor/delete-with-cluster";
+/// The ID of the volume that the mark above was made for. A copy has another.
+pub const MARKED_VOLUME: &str = "unmoor/marked-volume";
+pub const PERSISTENT_VOLUME: &str = "kubernetes.io/created-for/pv/name";
+pub const EKSCTL_CLUSTER: &str = "alpha.eksctl.io/cluster-name";
 pub const NODE_CLASS: &str = "karpenter.k8s.aws/ec2nodeclass";
 pub const AUTO_SCALING_GROUP: &str = "aws:autoscaling:groupName";
 pub const STACK_NAME: &str = "aws:cloudformation:stack-name";
 const KEEP: &str = "unmoor/keep";
+/// As unmoor writes it. Any value counts.
+pub const KEEP_TAG: (&str, &str) = (KEEP, "true");
 
 /// Tags whose value is a cluster's name.
 const NAMING_TAGS: [&str; 10] = [

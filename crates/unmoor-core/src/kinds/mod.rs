@@ -56,7 +56,7 @@ pub struct Traits {
     pub takes_along: &'static [Dependents],
     /// The calls that find it. The first is its listing.
     pub found_by: &'static [Action],
-    /// The calls that deleting it adds.
+    /// The calls that deleting it adds, or tagging it where it is kept.
     pub deleted_by: &'static [Action],
 }
 

@@ -30,6 +30,8 @@ pub enum ObjectKind {
     /// Only Karpenter's are listed.
     Node,
     NodeClass,
+    IngressClassParams,
+    LoadBalancerConfiguration,
 }
 
 pub(super) const TRAITS: Traits = Traits {
@@ -80,6 +82,8 @@ impl ObjectKind {
             Self::NodeClaim => custom("karpenter.sh", "nodeclaims"),
             Self::NodeClass => custom("karpenter.k8s.aws", "ec2nodeclasses"),
             Self::Node => built_in("", "nodes"),
+            Self::IngressClassParams => custom("elbv2.k8s.aws", "ingressclassparams"),
+            Self::LoadBalancerConfiguration => custom("gateway.k8s.aws", "loadbalancerconfigurations"),
             Self::TargetGroupBinding => custom("elbv2.k8s.aws", "targetgroupbindings"),
             Self::AutoModeBinding => custom("eks.amazonaws.com", "targetgroupbindings"),
             Self::Deployment => built_in("apps", "deployments"),
@@ -105,8 +109,14 @@ pub const ADMISSION_POLICY: &str = "unmoor-teardown";
 /// The annotation that lists the webhooks whose failure policy unmoor has changed, and must restore.
 pub const SET_ASIDE: &str = "unmoor/set-aside";
 
+/// With these an Ingress and a Service ask for their load balancer's name.
+pub const NAME_ANNOTATIONS: [&str; 2] = [
+    "alb.ingress.kubernetes.io/load-balancer-name",
+    "service.beta.kubernetes.io/aws-load-balancer-name",
+];
+
 /// The fields that decisions read. The others can hold secrets, and are dropped before they can reach a snapshot.
-pub const READ_FIELDS: [&str; 27] = [
+pub const READ_FIELDS: [&str; 28] = [
     "/eventTime",
     "/involvedObject",
     "/lastTimestamp",
@@ -119,6 +129,7 @@ pub const READ_FIELDS: [&str; 27] = [
     "/spec/csi/volumeHandle",
     "/spec/ingressClassName",
     "/spec/listeners",
+    "/spec/loadBalancerName",
     "/spec/nodeClassRef/group",
     "/spec/nodeClassRef/name",
     "/spec/persistentVolumeReclaimPolicy",
@@ -136,7 +147,9 @@ pub const READ_FIELDS: [&str; 27] = [
     "/webhooks",
 ];
 /// Likewise for annotations, one of which can repeat the whole object.
-pub const READ_ANNOTATIONS: [&str; 6] = [
+pub const READ_ANNOTATIONS: [&str; 8] = [
+    NAME_ANNOTATIONS[0],
+    NAME_ANNOTATIONS[1],
     "alb.ingress.kubernetes.io/group.name",
     "argocd.argoproj.io/tracking-id",
     "eks.amazonaws.com/role-arn",

@@ -64,7 +64,7 @@ pub struct State {
     uids: BTreeMap<String, String>,
     diagnosed: BTreeSet<String>,
     newcomers: BTreeSet<String>,
-    /// What the kept objects stood for, in case the API server fails later.
+    /// With what earlier snapshots showed. The API server may fail later, and a tag may go.
     keep: Option<Keep>,
     pub has_admission_policy: bool,
     /// Something could not be kept away or deleted, so the result cannot be "clear".
@@ -105,6 +105,8 @@ pub struct PreDestroyTurn {
     /// Objects must stay, so their load balancers or nodes do too.
     pub leaves_objects: bool,
     pub stuck: StuckObjects,
+    /// The entries of `keep` that have named nothing.
+    pub unmatched_keeps: Vec<String>,
     pub effects: Vec<Effect>,
     pub verdict: Verdict,
     pub refresh: Refresh,
@@ -121,13 +123,10 @@ pub fn step(
     let contents = snapshot.cluster_contents.get(&settings.cluster).ok_or(Gap::NotRead)?;
     let cluster = snapshot.cluster(&settings.cluster)?;
     let all_objects = contents.all_objects();
+    let keep = state.remember(settings, snapshot).clone();
     let scope = Scope {
         cluster_alive: true,
-        keep: state
-            .keep
-            .as_ref()
-            .unwrap_or(&settings.scope.keep)
-            .with_objects(&all_objects),
+        keep,
         remote_networks: cluster
             .map(|cluster| cluster.remote_networks.clone())
             .unwrap_or_default(),
@@ -135,7 +134,6 @@ pub fn step(
         failures: seen.failures.clone(),
         ..settings.scope.clone()
     };
-    state.keep = Some(scope.keep.clone());
 
     let guard = Guard::for_teardown(&scope, snapshot)?;
     let mut teardown = teardown::plan_under(&guard, &scope)?;
@@ -197,6 +195,7 @@ pub fn step(
     let turn = PreDestroyTurn {
         doomed: objects.chain(unmanaged.into_iter().map(|(entry, _)| entry)).collect(),
         leaves_objects: !selection.left.is_empty() || guard.protects_sources(&scope),
+        unmatched_keeps: scope.keep.unmatched().cloned().collect(),
         stuck: StuckObjects::of(&selection, &guard, aws_is_clear),
         teardown,
         effects,
@@ -204,6 +203,17 @@ pub fn step(
         refresh,
     };
     Ok((state, turn))
+}
+
+/// The kept load balancers that EKS would delete with the cluster. No proof is needed to say so, since nothing changes.
+pub fn kept_in_vain(settings: &Settings, snapshot: &Snapshot) -> Result<Vec<Entry>, Gap> {
+    let scope = Scope {
+        cluster_alive: true,
+        ..settings.scope.clone()
+    };
+    let mut refused = teardown::survey(&scope, snapshot)?.refused;
+    refused.retain(|entry| matches!(&entry.reason, Reason::AutoModeDeletesIt(inner) if inner.is_kept()));
+    Ok(refused)
 }
 
 /// Returns the node groups and Fargate profiles to delete, and names the other strangers as left.
@@ -234,6 +244,13 @@ fn key(object: &Object) -> (ResourceKind, String) {
 }
 
 impl State {
+    /// Notes what a reading shows that a later one may not. Every step does this too.
+    pub fn remember(&mut self, settings: &Settings, snapshot: &Snapshot) -> &Keep {
+        let keep = self.keep.get_or_insert_with(|| settings.scope.keep.clone());
+        keep.learn(snapshot);
+        keep
+    }
+
     /// Those of the objects that are terminating and have not been diagnosed yet.
     pub fn undiagnosed(&mut self, objects: &[&Object]) -> Vec<Object> {
         let mut undiagnosed = Vec::new();

@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::reason::{Entry, Lock, Reason};
-use super::{Deletion, Planner};
+use super::{Deletion, Planner, Teardown};
 use crate::holds::Holder;
 use crate::kinds::Resource;
 use crate::kinds::load_balancer::LoadBalancer;
-use crate::kinds::object::ObjectKind;
 use crate::kinds::proof::Maker;
 use crate::remedy::Remedy;
 
@@ -32,36 +31,6 @@ impl<'a> Planner<'a> {
     pub(super) fn pools_of(&self, balancer: &LoadBalancer) -> Vec<String> {
         let groups = self.holds.target_groups_of(&balancer.id).iter().map(|group| &group.arn);
         groups.chain([&balancer.id]).cloned().collect()
-    }
-
-    /// A group's load balancer is tagged with the group's name alone. Only the API server knows its members,
-    /// so without it a kept `shop/web` that matches nothing may be served by any of them.
-    pub(super) fn unplaced_keeps(&mut self) {
-        let mut contents = self.guard.snapshot.cluster_contents.values();
-        if contents.any(|contents| contents.objects_of(ObjectKind::Ingress).is_ok()) {
-            return;
-        }
-        let mut of_groups: Vec<&LoadBalancer> = self.network.load_balancers.items().iter().collect();
-        of_groups.retain(|balancer| {
-            let source = self.scope.proof_of(balancer).and_then(|proof| proof.source);
-            source.is_some_and(|source| source.kind == ObjectKind::Ingress && !source.path.contains('/'))
-        });
-        if of_groups.is_empty() || of_groups.iter().any(|balancer| self.guard.is_kept(&(*balancer).into())) {
-            return;
-        }
-        let mut unmatched = self.scope.keep.unmatched(self.network, []).into_iter();
-        let Some(entry) = unmatched.find(|entry| !entry.contains(':') && entry.matches('/').count() == 1) else {
-            return;
-        };
-        for balancer in of_groups
-            .into_iter()
-            .filter(|balancer| self.going.contains(&balancer.id))
-        {
-            let reason = Reason::MayServeKept(entry.clone());
-            self.teardown
-                .refused
-                .push(Entry::new(Resource::from(balancer).kind, &balancer.id, reason));
-        }
     }
 
     fn is_protected(&self, balancer: &LoadBalancer) -> bool {
@@ -111,6 +80,9 @@ impl<'a> Planner<'a> {
             for pool in self.pools_of(balancer) {
                 self.refuse_if_serving_others(&resource, &pool);
             }
+            for group in self.holds.target_groups_of(&balancer.id) {
+                self.refuse_if_live_clusters(&resource, group);
+            }
             if self
                 .holds
                 .on(&balancer.id)
@@ -125,7 +97,7 @@ impl<'a> Planner<'a> {
             deletion.ready &= !held_by_own_group.contains(&deletion.id);
         }
         if self.scope.cluster_alive {
-            self.warn_of_auto_mode();
+            self.auto_mode_balancers();
         }
     }
 
@@ -152,14 +124,22 @@ impl<'a> Planner<'a> {
     }
 
     /// EKS deletes an Auto Mode load balancer with its cluster, even a kept one. A plain "left" would let the reader
-    /// think that it is safe.
-    fn warn_of_auto_mode(&mut self) {
-        for entry in self.teardown.left.iter_mut().chain(&mut self.teardown.refused) {
+    /// think that it is safe, so a kept one refuses the teardown.
+    fn auto_mode_balancers(&mut self) {
+        let is_auto_modes = |entry: &Entry| {
             let proof = self
                 .holds
                 .balancer(&entry.id)
                 .and_then(|balancer| self.scope.proof_of(balancer));
-            if proof.is_some_and(|proof| proof.maker == Maker::AutoMode) {
+            proof.is_some_and(|proof| proof.maker == Maker::AutoMode)
+        };
+        let Teardown { left, refused, .. } = &mut self.teardown;
+        // cleanup, which sets `only`, cannot stop the cluster's deletion.
+        if self.scope.only.is_none() {
+            refused.extend(left.extract_if(.., |entry| entry.reason.is_kept() && is_auto_modes(entry)));
+        }
+        for entry in left.iter_mut().chain(refused) {
+            if is_auto_modes(entry) {
                 entry.reason = Reason::AutoModeDeletesIt(Box::new(entry.reason.clone()));
             }
         }

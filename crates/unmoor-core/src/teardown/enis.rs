@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use super::reason::Reason;
+use super::reason::{Entry, Reason};
 use super::{Deletion, Planner};
 use crate::eni_owner::{Owner, OwnerKind};
+use crate::guard::Condition;
 use crate::kinds::eni::Eni;
 use crate::kinds::instance::InstanceState;
 use crate::kinds::load_balancer::eni_description;
 use crate::kinds::proof::{self, Maker};
-use crate::kinds::{Resource, marks};
+use crate::kinds::{Resource, ResourceKind, marks};
 use crate::leaks;
 use crate::remedy::Remedy;
 
@@ -43,9 +44,29 @@ impl Planner<'_> {
             {
                 self.wait_for(&resource, Reason::GoesWith(owner));
             } else if !self.scope.cluster_alive {
-                self.leave(&resource, Reason::BelongsTo(owner, self.scope.rivals(&eni.tags)));
+                self.leave_to_its_owner(eni);
             }
         }
+    }
+
+    fn leave_to_its_owner(&mut self, eni: &Eni) {
+        let owner = match self.network.endpoints.known() {
+            Some(endpoints) => Owner::of(eni, endpoints),
+            None => Owner::roughly(eni),
+        };
+        let mut cure = None;
+        // AWS makes these behind Terraform's back, so nothing will remove them.
+        if matches!(owner.kind, OwnerKind::Guardduty | OwnerKind::GlobalAccelerator) {
+            let vpc_goes = Condition::AllIsDoomed(self.network.id.clone());
+            let removal = Remedy::for_owner(&owner, &[eni], &self.guard.snapshot.region).pop();
+            cure = removal.map(|removal| Box::new(self.guard.judge_cure(removal).only_if(Some(&vpc_goes))));
+        }
+        let entry = Entry::new(
+            ResourceKind::Eni,
+            &eni.id,
+            Reason::BelongsTo(owner, self.scope.rivals(&eni.tags)),
+        );
+        self.teardown.left.push(Entry { cure, ..entry });
     }
 
     fn uses_own_group(&self, eni: &Eni) -> bool {

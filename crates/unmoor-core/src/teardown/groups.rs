@@ -45,6 +45,10 @@ impl<'a> Planner<'a> {
             .as_ref()
             .filter(|objection| objection.about == group.id || objection.ground == Ground::NotAskedFor)
         {
+            self.tag_if_kept(&resource, ruling.remedy());
+            if self.stays_for_stray_tag(&resource, ruling.remedy(), &objection.ground) {
+                return self.leave(&resource, Reason::StrayTag(objection.ground.clone()));
+            }
             return self.leave_because(&resource, &objection.ground);
         }
         let users: Vec<(&str, Holder)> = self.holds.on(&group.id).iter().filter_map(user).collect();

@@ -3,7 +3,7 @@
 use super::reason::Reason;
 use super::{Deletion, Planner};
 use crate::kinds::instance::{Instance, InstanceState};
-use crate::kinds::{Resource, proof};
+use crate::kinds::{Resource, marks, proof};
 use crate::remedy::Remedy;
 
 impl Planner<'_> {
@@ -24,6 +24,8 @@ impl Planner<'_> {
             self.wait_for(&resource, Reason::ShuttingDown);
         } else if is_ours && instance.proof().is_none() && proof::of_auto_mode_compute(&instance.tags).is_some() {
             self.wait_for(&resource, Reason::AutoModeRemovesIt);
+        } else if is_ours && instance.proof().is_none() && !marks::is_shared(&instance.tags) {
+            self.leave(&resource, Reason::NodeStays);
         } else if let Some(deletion) = self.admit(&resource, Remedy::TerminateInstance(instance.id.clone())) {
             self.delete(Deletion {
                 ready: !self.vouching.contains(resource.id),

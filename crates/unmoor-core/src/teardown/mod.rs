@@ -5,6 +5,7 @@ mod confirmations;
 mod enis;
 mod groups;
 mod instances;
+mod keeping;
 mod outside_vpc;
 mod questions;
 mod reason;
@@ -15,8 +16,10 @@ mod tests;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use crate::base::fact::Gap;
-use crate::guard::{Ground, Guard, Objection, Ruling, Scope};
+use crate::guard::{Allowed, Ground, Guard, Objection, Ruling, Scope};
 use crate::holds::Holds;
 use crate::kinds::outside_vpc::{Hindrance, OutsideKind};
 use crate::kinds::proof::Proof;
@@ -26,7 +29,7 @@ use crate::snapshot::{Network, Snapshot};
 
 pub use self::{
     confirmations::{Confirmations, HEALTH_SETTLING_TIME, Refresh},
-    questions::{Questions, unlisted_instances},
+    questions::{Questions, rivals_behind_balancers, unlisted_instances},
     reason::{Entry, Lock, Reason},
 };
 
@@ -60,6 +63,8 @@ impl Deletion {
 #[derive(Debug, Clone, Default)]
 pub struct Teardown {
     pub delete: Vec<Deletion>,
+    /// Puts `unmoor/keep` on what is kept.
+    pub tag: Vec<Allowed>,
     /// Goes by itself.
     pub waiting: Vec<Entry>,
     pub left: Vec<Entry>,
@@ -125,12 +130,18 @@ pub fn plan(scope: &Scope, snapshot: &Snapshot) -> Result<Teardown, Gap> {
 /// For a caller that has other remedies to put to the same guard.
 pub fn plan_under<'a>(guard: &'a Guard<'a>, scope: &'a Scope) -> Result<Teardown, Gap> {
     guard.network.require_whole()?;
-    Planner::new(guard, scope).plan()
+    let mut planner = Planner::new(guard, scope);
+    planner.plan()?;
+    planner.refuse_for_unmatched_keeps();
+    Ok(planner.teardown.sorted())
 }
 
 /// Like [`plan`], for a snapshot that is incomplete. It only names things.
 pub fn survey(scope: &Scope, snapshot: &Snapshot) -> Result<Teardown, Gap> {
-    Planner::new(&Guard::for_teardown(scope, snapshot)?, scope).plan()
+    let guard = Guard::for_teardown(scope, snapshot)?;
+    let mut planner = Planner::new(&guard, scope);
+    planner.plan()?;
+    Ok(planner.teardown.sorted())
 }
 
 /// Only the detached ENIs whose instance is gone, which no live cluster can miss.
@@ -180,18 +191,18 @@ impl<'a> Planner<'a> {
     }
 
     /// Each stage reads what the earlier ones found to be going.
-    fn plan(mut self) -> Result<Teardown, Gap> {
+    fn plan(&mut self) -> Result<(), Gap> {
         self.load_balancers();
         self.target_groups();
         self.locks();
-        self.unplaced_keeps();
+
         self.instances();
         self.enis();
         self.security_groups();
         if !self.scope.cluster_alive {
             self.outside_vpc()?;
         }
-        Ok(self.teardown.sorted())
+        Ok(())
     }
 
     /// Puts the remedy to the guard. If it may not run, names the resource as left, and returns `None`.
@@ -200,6 +211,7 @@ impl<'a> Planner<'a> {
         let Ruling::Forbidden(remedy, Objection { about, ground }) = ruling else {
             return self.deletion(resource, ruling);
         };
+        self.tag_if_kept(resource, &remedy);
         if let Ground::OnlyNamed(_) | Ground::Hindered(Hindrance::UnmarkedVolume { .. }, _) = ground {
             let entry = Entry::new(resource.kind, resource.id, Reason::Forbidden(ground));
             self.teardown.left.push(entry.with_cure(self.guard.judge_cure(remedy)));
@@ -208,10 +220,24 @@ impl<'a> Planner<'a> {
             && resource.kind.blocks_vpc()
         {
             self.leave(resource, Reason::WouldTakeAlong { id: about, ground });
+        } else if self.stays_for_stray_tag(resource, &remedy, &ground) {
+            self.leave(resource, Reason::StrayTag(ground));
         } else {
             self.leave_because(resource, &ground);
         }
         None
+    }
+
+    /// Whether the cluster's own resource stays in the VPC's way, for a tag that no cluster here stands behind.
+    fn stays_for_stray_tag(&self, resource: &Resource, remedy: &Remedy, ground: &Ground) -> bool {
+        let rivals = self.scope.rivals(resource.tags);
+        let is_taken_over = self.guard.census.running().any(|name| rivals.contains(name));
+        matches!(ground, Ground::Shared | Ground::Rivals { .. })
+            && resource.kind.blocks_vpc()
+            && resource.kind != ResourceKind::TargetGroup
+            && !self.scope.cluster_alive
+            && !is_taken_over
+            && self.guard.proof_for(remedy).is_some()
     }
 
     fn deletion(&self, resource: &Resource, ruling: Ruling) -> Option<Deletion> {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::ids;
 use crate::base::tags::Tags;
 use crate::kinds::load_balancer::LoadBalancer;
-use crate::kinds::proof;
+use crate::kinds::{marks, proof};
 use crate::leaks::{self, Parent};
 use crate::snapshot::Network;
 
@@ -69,4 +70,22 @@ pub fn unlisted_instances(network: &Network) -> BTreeSet<String> {
         ids.remove(&instance.id);
     }
     ids
+}
+
+/// The other clusters that have a target group behind a load balancer of these. Whether they live must be known.
+pub fn rivals_behind_balancers(network: &Network, names: &BTreeSet<String>) -> BTreeSet<String> {
+    let mut own = BTreeSet::new();
+    for balancer in network.load_balancers.items() {
+        if balancer.proof().is_some_and(|proof| proof.is_for(names)) {
+            own.insert(&balancer.id);
+        }
+    }
+    let mut rivals = BTreeSet::new();
+    for group in network.target_groups.items() {
+        if group.load_balancer_arns.iter().any(|arn| own.contains(arn)) {
+            rivals.extend(marks::claims(&group.tags).into_iter().map(str::to_owned));
+        }
+    }
+    rivals.retain(|name| !names.contains(name) && ids::name(name).is_ok());
+    rivals
 }

@@ -127,6 +127,10 @@ pub enum Reason {
     /// Its owner, and the other clusters that its tags name.
     BelongsTo(Owner, Vec<String>),
     ForwardedToBy(String),
+    /// A dead cluster's node that is not Karpenter's, and so is not unmoor's to terminate.
+    NodeStays,
+    /// It is proved to be the cluster's, and stays only for a tag that says `shared` or names another.
+    StrayTag(Ground),
     /// The ENI of this ID would go with it, and must stay.
     WouldTakeAlong {
         id: String,
@@ -164,8 +168,15 @@ pub enum Reason {
         pool: String,
         targets: Vec<String>,
     },
-    /// It serves an Ingress group, and this entry of `--keep` may be a member.
-    MayServeKept(String),
+    /// It forwards to this target group of another cluster, which may be alive.
+    ForwardsToRival {
+        pool: String,
+        cluster: String,
+    },
+    /// This entry of `--keep` names nothing, and could have meant it.
+    MayBeKept(String),
+    /// The name was given, and still something speaks against its being dead.
+    SeemsAlive(Doubt),
     /// In this VPC, if the sweep has one.
     AliveIn(Option<String>),
     ClusterProtected,
@@ -179,8 +190,15 @@ impl Reason {
             Self::UsedBy { on_request: false, .. }
                 | Self::ReferredToBy { on_request: false, .. }
                 | Self::Doubtful { .. }
+                | Self::SeemsAlive(_)
                 | Self::WouldTakeAlong { .. }
+                | Self::NodeStays
+                | Self::StrayTag(_)
         )
+    }
+
+    pub fn is_kept(&self) -> bool {
+        matches!(self, Self::Forbidden(Ground::Kept | Ground::KeepTag))
     }
 
     /// Whether a resource that was to go stays until someone decides about it.
@@ -189,6 +207,8 @@ impl Reason {
             Self::Locked(_)
             | Self::ServesOthers { .. }
             | Self::ServesUnknown { .. }
+            | Self::ForwardsToRival { .. }
+            | Self::MayBeKept(_)
             | Self::Forbidden(Ground::Failed(_)) => true,
             Self::AutoModeDeletesIt(inner) => inner.is_refusal(),
             _ => false,
@@ -207,7 +227,9 @@ impl Reason {
     /// The target group or Classic load balancer whose targets are the trouble.
     pub fn serving_pool(&self) -> Option<&String> {
         match self {
-            Self::ServesOthers { pool, .. } | Self::ServesUnknown { pool, .. } => Some(pool),
+            Self::ServesOthers { pool, .. } | Self::ServesUnknown { pool, .. } | Self::ForwardsToRival { pool, .. } => {
+                Some(pool)
+            }
             Self::AutoModeDeletesIt(inner) => inner.serving_pool(),
             _ => None,
         }

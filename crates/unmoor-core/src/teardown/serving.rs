@@ -5,12 +5,13 @@ use std::net::IpAddr;
 use super::Planner;
 use super::reason::{Entry, Reason};
 use crate::eni_owner::{Owner, OwnerKind};
+use crate::guard::liveness::{Basis, Liveness};
 use crate::kinds::Resource;
 use crate::kinds::eni::Eni;
 use crate::kinds::instance::InstanceState;
 use crate::kinds::proof::Maker;
 use crate::kinds::security_group::SecurityGroup;
-use crate::kinds::target_group::{Target, TargetState};
+use crate::kinds::target_group::{Target, TargetGroup, TargetState};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Whose {
@@ -38,8 +39,8 @@ impl Judged<'_> {
     fn is_evidence(&self) -> bool {
         match self.whose {
             Whose::Irrelevant => false,
-            // An instance's ID is never reused, so an unknown one that fails its checks is simply gone.
-            Whose::Unknown => self.reusable || self.healthy,
+            // Nothing answers to it, and its checks agree: it is simply gone.
+            Whose::Unknown => self.healthy,
             Whose::TheClusters | Whose::SomeoneElses | Whose::Outside => true,
         }
     }
@@ -120,7 +121,31 @@ impl<'a> Planner<'a> {
             Some(eni) => self.whose_eni(eni),
             None if in_vpc => Whose::Unknown,
             None if self.scope.remote_networks.iter().any(|block| block.contains(&address)) => Whose::TheClusters,
+            // EKS has the name in another VPC, whose pods a peering can make the targets.
+            None if self.scope.names.iter().any(|name| self.has_namesake_elsewhere(name)) => Whose::SomeoneElses,
             None => Whose::Outside,
+        }
+    }
+
+    fn has_namesake_elsewhere(&self, name: &str) -> bool {
+        let cluster = self.guard.snapshot.cluster(name).ok().flatten();
+        cluster.is_some() && !Liveness::in_eks(cluster, Some(&self.network.id)).is_in_eks()
+    }
+
+    /// A successor's target group is empty until its pods have started, or while they are scaled to zero.
+    pub(super) fn refuse_if_live_clusters(&mut self, balancer: &Resource, group: &TargetGroup) {
+        for cluster in self.scope.rivals(&group.tags) {
+            if self.has_namesake_elsewhere(&cluster)
+                || self.guard.census.liveness(&cluster, Basis::Given, self.guard.snapshot) != Ok(Liveness::Gone)
+            {
+                let reason = Reason::ForwardsToRival {
+                    pool: group.arn.clone(),
+                    cluster,
+                };
+                self.teardown
+                    .refused
+                    .push(Entry::new(balancer.kind, balancer.id, reason));
+            }
         }
     }
 

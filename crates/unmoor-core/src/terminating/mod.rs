@@ -14,11 +14,12 @@ use std::time::Duration;
 
 use crate::agreement::Agreement;
 use crate::base::fact::Gap;
-use crate::guard::{Allowed, Guard, Keep, Mandate, Ruling, Scope, Terminating};
+use crate::guard::{Allowed, Condition, Guard, Keep, Mandate, Ruling, Scope, Terminating};
 use crate::kinds::ResourceKind;
 use crate::kinds::object::{Object, ObjectKind};
 use crate::kinds::proof::Source;
 use crate::objects::{self, ControllerState, release};
+use crate::remedy::Remedy;
 use crate::snapshot::{ClusterContents, Network, Snapshot};
 use crate::teardown::{self, Confirmations, Deletion, Entry, Refresh, Teardown};
 
@@ -70,7 +71,7 @@ pub struct Release {
 #[derive(Debug, Clone)]
 pub enum ObjectNotice {
     /// Only finalizers that are not unmoor's to remove hold it.
-    OtherFinalizers(Object),
+    OtherFinalizers(Object, Box<Ruling>),
     StuckNamespace(Object),
     /// The resource may not be deleted, so its object keeps its finalizer.
     Refused(Entry),
@@ -156,7 +157,7 @@ impl Finisher {
         now: Duration,
     ) -> Result<FinisherTurn, Gap> {
         let contents = snapshot.cluster_contents.get(&self.cluster).ok_or(Gap::NotRead)?;
-        self.scope.keep = self.scope.keep.with_objects(&contents.all_objects());
+        self.scope.keep.learn(snapshot);
         let network = match &self.scope.vpc_id {
             Some(id) if self.needs_network(contents, now) => Some(snapshot.network(id)?.ok_or(Gap::NotRead)?),
             _ => None,
@@ -211,7 +212,7 @@ impl Finisher {
         for object in terminating(contents) {
             self.first_seen.entry(object.uid.clone()).or_insert(now);
             turn.is_working |= self.may_end_soon(object, contents, now);
-            turn.notices.extend(self.notice_of(object, contents, now));
+            turn.notices.extend(self.notice_of(object, contents, &guard, now));
             turn.waiting.push(Entry::of_terminating(object));
         }
         Ok(turn)
@@ -339,7 +340,13 @@ impl Finisher {
         turn.waiting.extend(teardown.halts().chain(&teardown.failed).cloned());
     }
 
-    fn notice_of(&self, object: &Object, contents: &ClusterContents, now: Duration) -> Option<ObjectNotice> {
+    fn notice_of(
+        &self,
+        object: &Object,
+        contents: &ClusterContents,
+        guard: &Guard,
+        now: Duration,
+    ) -> Option<ObjectNotice> {
         let age = self.age(object, now);
         if object.kind == ObjectKind::Namespace {
             // Its contents have had their grace, and its conditions the time to show what became of them.
@@ -350,8 +357,17 @@ impl Finisher {
         if release::has_controllers_finalizer(object) || object.finalizers.iter().all(is_garbage_collectors) {
             return None;
         }
-        let is_overdue = age >= self.grace || self.released.contains(&object.uid);
-        is_overdue.then(|| ObjectNotice::OtherFinalizers(object.clone()))
+        if age < self.grace && !self.released.contains(&object.uid) {
+            return None;
+        }
+        let removal = guard.judge_cure(Remedy::RemoveFinalizers {
+            object: object.reference(),
+            except: Vec::new(),
+        });
+        Some(ObjectNotice::OtherFinalizers(
+            object.clone(),
+            removal.only_if(Some(&Condition::GuardsNothing)).into(),
+        ))
     }
 }
 

@@ -351,7 +351,7 @@ fn other_finalizers_stay_and_are_named() {
     let named = |turn: FinisherTurn| {
         turn.notices
             .iter()
-            .filter(|notice| matches!(notice, ObjectNotice::OtherFinalizers(_)))
+            .filter(|notice| matches!(notice, ObjectNotice::OtherFinalizers(..)))
             .count()
     };
     assert_eq!((named(run.look(10)), named(run.look(GRACE))), (1, 2));

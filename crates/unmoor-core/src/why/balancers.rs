@@ -28,7 +28,16 @@ impl Explainer<'_, '_> {
                 node.with_steps(self.removal(owner, enis))
             }
             (None, None) => about.advise(Advice::OwnerDeleted(owner.kind)),
-            (None, Some(balancer)) => self.doomed_balancer(about, balancer, Advice::DeleteOwner(owner.kind)),
+            (None, Some(balancer)) => match self.view.guard.subnets_to_keep(balancer) {
+                Some(subnet_ids) => {
+                    let move_out = self.judge(Remedy::SetSubnets {
+                        arn: balancer.id.clone(),
+                        subnet_ids,
+                    });
+                    about.advise(Advice::LeaveSubnet).change(Order::DeleteOwners, move_out)
+                }
+                None => self.doomed_balancer(about, balancer, Advice::DeleteOwner(owner.kind)),
+            },
         }
     }
 

@@ -7,13 +7,15 @@ use super::question::Question;
 use super::script::{Order, Step};
 use super::subject::{Subject, SubjectKind};
 use super::tree::{About, Advice, Node, Topic};
-use crate::base::fact::Gap;
+use crate::base::fact::{Fact, Gap};
 use crate::guard::liveness::{Basis, Census, Liveness};
-use crate::guard::{Condition, Guard, Keep, Mandate, Ruling, Scope};
+use crate::guard::{Condition, Extent, Guard, Keep, Mandate, Ruling, Scope, unmatched};
 use crate::holds::Holds;
+use crate::kinds::Resource;
 use crate::kinds::proof::Proof;
+use crate::kinds::vpc::PartKind;
 use crate::remedy::{Remedy, StateChange, Subcommand};
-use crate::snapshot::{Network, Snapshot};
+use crate::snapshot::{Located, Network, Snapshot};
 use crate::teardown::{self, Entry, Reason, Teardown};
 use crate::terraform::state::Managed;
 
@@ -63,7 +65,7 @@ impl<'a> VpcView<'a> {
                 if reason.serving_pool().is_some() {
                     serving_others.insert(id.clone());
                     would_refuse = true;
-                } else if let Reason::MayServeKept(_) = reason {
+                } else if let Reason::MayBeKept(_) = reason {
                     may_be_kept.push(id.clone());
                     would_refuse = true;
                 }
@@ -75,12 +77,21 @@ impl<'a> VpcView<'a> {
             }
         }
 
+        let resources: Vec<Resource> = network.into_iter().flat_map(Network::resources).collect();
+        for entry in keep.unmatched().filter(|entry| !unmatched::is_id(entry)) {
+            may_be_kept.extend(
+                unmatched::near_misses(entry, &resources)
+                    .iter()
+                    .map(|resource| resource.id.to_owned()),
+            );
+        }
         let doomed = asked_about
             .iter()
             .filter(|subject| subject.doomed)
             .map(|subject| subject.id.clone())
             .collect();
-        let guard = Guard::new(snapshot, network, &keep.and(may_be_kept), Mandate::Advice { doomed });
+        let guard = Guard::new(snapshot, network, &keep.and(may_be_kept), Mandate::Advice { doomed })
+            .within(extent(question, snapshot, network));
         Self {
             guard,
             liveness,
@@ -97,6 +108,37 @@ impl<'a> VpcView<'a> {
     pub fn liveness(&self, name: &str) -> Option<&Liveness> {
         self.liveness.get(name)?.as_ref().ok()
     }
+}
+
+/// What the user is deleting. `None` if that is the whole VPC.
+fn extent(question: &Question, snapshot: &Snapshot, network: Option<&Network>) -> Option<Extent> {
+    let vpc_id = network.map(|network| &network.id);
+    let mut extent = Extent::default();
+    for subject in question.subjects.iter().filter(|subject| subject.doomed) {
+        let located = snapshot
+            .subjects
+            .get(&subject.key())
+            .and_then(Fact::known)
+            .and_then(Option::as_ref);
+        match located {
+            Some(Located::Vpc) if Some(&subject.id) != vpc_id => {}
+            Some(Located::Vpc) if subject.kind == SubjectKind::PublicAddresses => extent.has_internet_gateway = true,
+            Some(Located::Vpc) => return None,
+            Some(Located::Gateway(gateway)) if gateway.kind == PartKind::InternetGateway => {
+                extent.has_internet_gateway |= gateway.vpc_id.as_ref() == vpc_id;
+            }
+            Some(Located::CidrBlock(block, _, subnets)) => {
+                let inside = subnets
+                    .iter()
+                    .filter(|subnet| subnet.cidrs.iter().any(|cidr| block.contains(cidr)));
+                extent.ids.extend(inside.map(|subnet| subnet.id.clone()));
+            }
+            _ => {
+                extent.ids.insert(subject.id.clone());
+            }
+        }
+    }
+    Some(extent)
 }
 
 /// What `pre-destroy` would do for a cluster that EKS has in the VPC, or else what `sweep` would.
@@ -131,9 +173,7 @@ pub(super) struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(question: &'a Question, snapshot: &'a Snapshot) -> Self {
         let mut keep: Keep = question.keep.iter().cloned().collect();
-        for contents in snapshot.cluster_contents.values() {
-            keep = keep.with_objects(&contents.all_objects());
-        }
+        keep.learn(snapshot);
         let networks = snapshot.networks.values().flatten();
         Self {
             snapshot,

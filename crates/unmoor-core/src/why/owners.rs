@@ -210,6 +210,8 @@ impl Node {
                         | Condition::ClusterIsProtected(_)
                         | Condition::Doubt(_)
                         | Condition::Unchecked
+                        | Condition::TakesAlong(_)
+                        | Condition::TagsUnread
                         | Condition::NothingNeedsIt
                         | Condition::NotTerraforms
                         | Condition::InCluster(_)

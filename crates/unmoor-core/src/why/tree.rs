@@ -212,6 +212,7 @@ pub enum Advice {
     DeleteNodePool,
     ServesOthers,
     TurnOff,
+    LeaveSubnet,
     RejectAndDelete,
     Deregister,
     DeleteObject { cluster: String },
@@ -307,6 +308,7 @@ impl Advice {
             | DeleteNodePool
             | ServesOthers
             | TurnOff
+            | LeaveSubnet
             | RejectAndDelete
             | Deregister
             | DeleteObject { .. }

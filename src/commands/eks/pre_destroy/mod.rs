@@ -1,6 +1,7 @@
 //! `unmoor-eks pre-destroy`: its options, and what comes before the first change.
 
 mod dismantling;
+mod kept;
 mod run;
 mod unmanaged;
 
@@ -52,6 +53,9 @@ pub struct Options {
     /// Tag the volumes whose PersistentVolume says Delete, so that --also volumes may delete them later
     #[arg(long)]
     mark_volumes: bool,
+    /// Change nothing, and fail only if EKS would delete a kept Auto Mode load balancer with the cluster
+    #[arg(long)]
+    check_kept: bool,
     #[command(flatten)]
     unmanaged: Unmanaged,
     #[command(flatten)]
@@ -94,6 +98,9 @@ pub async fn run(options: Options, hook: Option<Hook>) -> Result<Outcome> {
     let patience = duration_in("UNMOOR_PATIENCE")?.unwrap_or(DEFAULT_PATIENCE);
     if let Some(saved) = recording.open(deleting.yes)? {
         return replay(&options, &settings, &saved)?.outcome(None, session.json);
+    }
+    if options.check_kept {
+        return kept::check(&options, &settings, hook.as_ref()).await;
     }
     options.access.check().await?;
     let aws = session.open(TWENTY_MINUTES).await?;
@@ -171,10 +178,21 @@ async fn carry_out(
             snapshot,
         ));
     };
+    let mut vpc = VpcReader::new(reader, &options.vpc_id, &vpc, Some(settings.scope.names.clone()));
+    let mut state = State::default();
     let mut dismantling = None;
     if let Some(patience) = patience
         && !cluster.is_deleting()
     {
+        // The nodes drain during the wait, which restarts the controller, and that takes keep tags off.
+        let mut first = snapshot.clone();
+        first
+            .networks
+            .insert(options.vpc_id.clone(), Some(vpc.first_reading().await?));
+        state.remember(settings, &first);
+        if let Some(refusal) = kept::refusal(settings, &first, &notes)? {
+            return Ok((refusal, first));
+        }
         let proof = ProofWait {
             aws,
             access: &options.access,
@@ -194,7 +212,6 @@ async fn carry_out(
         // The node groups' deletion may have used most of the time.
         aws.waiter().set_timeout(aws.waiter().elapsed() + timeout);
     }
-    let vpc = VpcReader::new(reader, &options.vpc_id, &vpc, Some(settings.scope.names.clone()));
     let mut reader = PreDestroyReader::open(aws, &options.access, settings, &cluster, vpc).await?;
     reader.reads_volumes = options.mark_volumes;
     reader.reads_all_compute = dismantling.is_some();
@@ -209,7 +226,7 @@ async fn carry_out(
         cluster: &cluster,
         cleaner: &Cleaner::new(aws),
         notes: &notes,
-        progress: RunProgress::default(),
+        progress: RunProgress::new(state),
     };
     let (ending, tally) = run.carry_out().await?;
     Ok((Report::new(&occasion, &ending, &tally, &notes), run.snapshot))

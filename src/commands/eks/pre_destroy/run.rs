@@ -21,6 +21,7 @@ use unmoor_core::teardown::{Entry, Reason, Refresh};
 use unmoor_core::volume_marks;
 
 use super::unmanaged;
+use crate::commands::eks::old_marks;
 use crate::execute::cleaner::{Cleaner, Queue};
 use crate::execute::{self, kubernetes, release};
 use crate::gateways::aws::Aws;
@@ -60,6 +61,15 @@ pub struct RunProgress {
     /// Objects must stay, or could not be seen to go.
     is_partial: bool,
     new_compute: Option<(ResourceKind, String)>,
+}
+
+impl RunProgress {
+    pub fn new(state: State) -> Self {
+        Self {
+            state,
+            ..Self::default()
+        }
+    }
 }
 
 impl Run<'_> {
@@ -183,9 +193,11 @@ impl Run<'_> {
     async fn mark_volumes(&mut self) -> Result<()> {
         self.reader.reads_volumes = false;
         let Some(marking) = volume_marks::marking(&self.cluster.name, &self.settings.scope.keep, &self.snapshot) else {
-            self.notes
-                .say("No volume was marked, because the PersistentVolumes could not be listed.".into());
-            return Ok(());
+            self.notes.say(
+                "No volume was marked, because the PersistentVolumes could not be listed. Older marks are taken off."
+                    .into(),
+            );
+            return old_marks::remove(self.aws, &self.settings.scope.names).await;
         };
         execute::mark_volumes(self.aws, &marking).await?;
         self.notes.say(words::marking(&marking, false));

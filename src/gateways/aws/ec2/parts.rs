@@ -3,6 +3,7 @@
 use aws_sdk_ec2::types;
 use unmoor_core::base::action::Action;
 use unmoor_core::base::error::Result;
+use unmoor_core::base::tags::Tags;
 use unmoor_core::kinds::vpc::{Part, PartKind};
 
 use super::{Filter, describe, tags};
@@ -106,6 +107,24 @@ impl Aws {
             (page.nat_gateways().iter().map(convert).collect(), page.next_token)
         })
         .await
+    }
+
+    /// By ID.
+    pub async fn transit_gateway_attachment_tags(&self, vpc_id: &str) -> Result<Vec<(String, Tags)>> {
+        let convert = |attachment: &types::TransitGatewayAttachment| {
+            (
+                owned(attachment.transit_gateway_attachment_id()),
+                tags(attachment.tags()),
+            )
+        };
+        describe!(
+            self,
+            Action::DescribeTransitGatewayAttachments,
+            Filter::new("resource-id", [vpc_id]),
+            self.ec2().describe_transit_gateway_attachments(),
+            transit_gateway_attachments,
+            convert
+        )
     }
 
     async fn egress_only_gateways(&self) -> Listed {

@@ -18,13 +18,14 @@ pub const LIST: Action = Action::read(Api::IAM, "ListInstanceProfiles");
 pub const LIST_FOR_ROLE: Action = Action::read(Api::IAM, "ListInstanceProfilesForRole");
 pub const LIST_TAGS: Action = Action::read(Api::IAM, "ListInstanceProfileTags");
 pub const REMOVE_ROLE: Action = Action::change(Api::IAM, "RemoveRoleFromInstanceProfile");
+pub const TAG: Action = Action::change(Api::IAM, "TagInstanceProfile");
 pub const DELETE: Action = Action::change(Api::IAM, "DeleteInstanceProfile");
 
 pub(super) const TRAITS: Traits = Traits {
     label: "instance-profile",
     removal: Removal::OnRequest(Also("instance-profiles")),
     found_by: &[LIST, LIST_TAGS],
-    deleted_by: &[REMOVE_ROLE, DELETE],
+    deleted_by: &[REMOVE_ROLE, DELETE, TAG],
     ..ONLY_NAMED
 };
 

@@ -15,7 +15,7 @@ pub(super) const TRAITS: Traits = Traits {
     label: "launch-template",
     removal: Removal::OnRequest(Also("launch-templates")),
     found_by: &[LIST],
-    deleted_by: &[DELETE],
+    deleted_by: &[DELETE, Action::CreateTags],
     ..ONLY_NAMED
 };
 

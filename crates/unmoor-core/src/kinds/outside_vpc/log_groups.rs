@@ -14,6 +14,7 @@ pub const LOG_GROUP_PREFIXES: [&str; 2] = ["/aws/eks/", "/aws/containerinsights/
 const LOGS: Api = Api::Service("logs");
 pub const LIST: Action = Action::read(LOGS, "DescribeLogGroups");
 pub const LIST_TAGS: Action = Action::read(LOGS, "ListTagsForResource");
+pub const TAG: Action = Action::change(LOGS, "TagResource");
 pub const DELETE: Action = Action::change(LOGS, "DeleteLogGroup");
 pub const ALSO: Also = Also("log-groups");
 
@@ -22,7 +23,7 @@ pub(super) const TRAITS: Traits = Traits {
     removal: Removal::OnRequest(ALSO),
     holds_data: true,
     found_by: &[LIST],
-    deleted_by: &[LIST_TAGS, DELETE],
+    deleted_by: &[LIST_TAGS, DELETE, TAG],
     ..ONLY_NAMED
 };
 

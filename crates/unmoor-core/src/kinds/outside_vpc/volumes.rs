@@ -21,7 +21,7 @@ pub(super) const TRAITS: Traits = Traits {
     removal: Removal::OnRequest(ALSO),
     holds_data: true,
     found_by: &[LIST],
-    deleted_by: &[DELETE],
+    deleted_by: &[DELETE, Action::CreateTags],
     ..ONLY_NAMED
 };
 
@@ -38,8 +38,29 @@ pub struct Volume {
     pub detached: bool,
     pub deleting: bool,
     pub deleted_with_instance: bool,
+    /// Restored from a snapshot, or cloned.
+    #[serde(default)]
+    pub is_copy: bool,
     pub created: Created,
     pub tags: Tags,
+}
+
+impl Volume {
+    /// The cluster that it may be deleted with.
+    ///
+    /// Backups copy a volume's tags, and what someone has restored is meant to stay. So a mark names its volume.
+    /// One that names none counts only on a volume that is no copy.
+    pub fn marked_for(&self) -> Option<&str> {
+        let is_its_own = match self.tags.get(marks::MARKED_VOLUME) {
+            Some(id) => id == self.id,
+            None => !self.is_copy,
+        };
+        if is_its_own {
+            self.tags.get(marks::DELETE_WITH_CLUSTER)
+        } else {
+            None
+        }
+    }
 }
 
 /// For what only carries a cluster's name, as the driver's volumes and snapshots do.
@@ -58,12 +79,13 @@ pub(super) fn leftovers<'a>(volumes: &'a [Record], _: &Surroundings) -> Vec<Left
         .iter()
         .filter(|volume| !volume.deleted_with_instance && !volume.deleting)
     {
-        let marked = Proof::named(
-            &volume.tags,
-            marks::DELETE_WITH_CLUSTER,
-            Maker::VolumeDriver,
-            Mark::Detached,
-        );
+        let marked = volume.marked_for().map(|cluster| {
+            Proof::new(
+                cluster,
+                Maker::VolumeDriver,
+                [Mark::tag(marks::DELETE_WITH_CLUSTER, cluster), Mark::Detached],
+            )
+        });
         let (proof, hindrance) = match (marked, named_by(&volume.tags)) {
             (Some(proof), _) if volume.detached => (proof, None),
             (Some(mut proof), _) => {

@@ -63,7 +63,7 @@ fn the_sweep_refuses_until_the_ingress_group_is_kept_too() {
     let outcome = scene.sweep();
     assert_eq!(
         outcome.refusals(),
-        [(balancer, Reason::MayServeKept("shop/member".into()))]
+        [(balancer, Reason::MayBeKept("shop/member".into()))]
     );
     assert_eq!(outcome.deleted, NOTHING);
     assert_eq!(outcome.ending, Ending::Refused);
