@@ -1,11 +1,17 @@
 """Only Kubernetes knows which volumes are meant to go, so the hooks write that on them."""
 
+import pytest
+
 from eks.stage import CLUSTER
 from orphans.scene import also
 from rig.account import inventory
 from rig.beyond import DELETE_MARK, Beyond, present
 from rig.kube import objects
+from rig.kube.kinds import KINDS
 from rig.waiting import eventually
+
+_OTHER_KINDS = [kind.plural for kind in KINDS.values() if kind.kind != "PersistentVolume"]
+ALL_BUT_VOLUMES = {"rules": [{"apiGroups": ["*"], "resources": _OTHER_KINDS, "verbs": ["*"]}]}
 
 
 def marks(aws):
@@ -82,3 +88,38 @@ def test_cleanup_marks_nothing_unasked(live, kube, aws):
     kube.await_more_looks()
 
     assert aws.helper_changes() == []
+
+
+def test_a_mark_does_not_pass_to_a_restored_copy(live, kube, aws):
+    beyond = Beyond(aws, CLUSTER)
+    original, restored_scratch = beyond.volume(), beyond.restored(beyond.volume())
+    kube.create(objects.persistent_volume("original", original))
+    kube.create(objects.persistent_volume("restored-scratch", restored_scratch))
+    live.pre_destroy("--mark-volumes").expect(0)
+    copy = beyond.restored(original)
+    live.delete_cluster()
+
+    live.sweep(*also("volumes")).expect(0)
+
+    assert live.surviving([original, restored_scratch, copy]) == {copy}
+
+
+@pytest.mark.parametrize("refusing", ["Kubernetes", "EC2"])
+def test_a_mark_does_not_outlast_retain_when_volumes_cannot_be_listed(live, kube, aws, refusing):
+    volume = Beyond(aws, CLUSTER).volume()
+    kube.create(objects.persistent_volume("data", volume))
+    live.pre_destroy("--mark-volumes").expect(0)
+    kube.patch("PersistentVolume", "data", {"spec": {"persistentVolumeReclaimPolicy": "Retain"}})
+    control = live.left.cloud_provider_nlb()
+    if refusing == "Kubernetes":
+        kube.grant(ALL_BUT_VOLUMES)
+    else:
+        aws.faults.deny("ec2:DescribeVolumes")
+
+    cleanup = live.start_cleanup(*also("volumes"))
+    kube.await_more_looks(2)
+    live.delete_cluster()
+    aws.faults.clear()
+    cleanup.wait()
+
+    assert live.surviving({volume, *control.ids}) == {volume}

@@ -77,6 +77,16 @@ class Beyond:
         made = self.aws.ec2.create_snapshot(VolumeId=volume)
         return self.aws.seed.tag(made["SnapshotId"], csi | self._owned)
 
+    def restored(self, volume: str) -> str:
+        """A copy by way of a snapshot, with all of the volume's tags, as backup tools make it."""
+        (original,) = self.aws.ec2.describe_volumes(VolumeIds=[volume])["Volumes"]
+        made = self.aws.ec2.create_volume(
+            AvailabilityZone=original["AvailabilityZone"],
+            SnapshotId=self.snapshot(volume),
+            TagSpecifications=[{"ResourceType": "volume", "Tags": original["Tags"]}],
+        )
+        return made["VolumeId"]
+
     def nlb_rule(self, group: str, description: str, cidr="0.0.0.0/0", port=30080) -> str:
         ranges = [{"CidrIp": cidr, "Description": description}]
         rule = {"IpProtocol": "tcp", "FromPort": port, "ToPort": port, "IpRanges": ranges}
@@ -153,7 +163,7 @@ def use_profile(aws: LocalAws, instance: str, profile: str) -> None:
 
 
 def backdate(aws: LocalAws, resource: str, hours: float) -> str:
-    """Takes a load balancer's ARN, an instance, a volume or a log group."""
+    """Takes a load balancer, an instance, a volume, a cluster or a log group."""
     state, then = state_of(aws), datetime.now(UTC) - timedelta(hours=hours)
     if resource.startswith("arn:"):
         state.balancer_descriptions[resource]["CreatedTime"] = then
@@ -161,6 +171,10 @@ def backdate(aws: LocalAws, resource: str, hours: float) -> str:
         state.ec2.get_instance(resource).launch_time = then
     elif resource.startswith("vol-"):
         state.ec2.volumes[resource].create_time = then
+    elif resource in state.elb.load_balancers:
+        state.elb.load_balancers[resource].created_time = then
+    elif resource in state.eks.clusters:
+        aws.show_cluster(resource, createdAt=then)
     else:
         state.shown[resource]["creationTime"] = int(then.timestamp() * 1000)
     return resource

@@ -272,12 +272,14 @@ class Leftovers:
         marks = {CONTROLLER_TAG: self.cluster}
         return self._stack(marks, prefix, stack, type, self.backend_group(), **options)
 
-    def _stack(self, marks, prefix, stack, type, backend_group, tags=None, **options) -> Stack:
+    def _stack(
+        self, marks, prefix, stack, type, backend_group, tags=None, name=None, **options
+    ) -> Stack:
         def tagged(resource):
             own = {f"{prefix}/stack": stack, f"{prefix}/resource": resource}
             return marks | own | (tags or {})
 
-        name = _generated_name(stack)
+        name = name or _generated_name(stack)
         group = self.aws.seed.security_group(
             self.vpc, _generated_name(stack), FRONTEND_GROUP, tagged("ManagedLBSecurityGroup")
         )

@@ -1,16 +1,22 @@
 """One stand-in for the Load Balancer Controller, the cloud provider and Karpenter.
 
 Like them, it keeps a finalizer on each object until it has removed the object's AWS side.
+Like the Load Balancer Controller, it takes off the tags that it does not know when an object
+changes, and when it restarts. It knows those that it made a resource with, and the annotation's.
 """
 
+import contextlib
 import enum
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from botocore.exceptions import ClientError
 
 from rig.kube import objects
 from rig.kube.api import Api
 from rig.leftovers import Leftovers, Stack
+from rig.tags import replace_tags, tags_of
 
 CONTROLLER_DEPLOYMENT = "kube-system/aws-load-balancer-controller"
 KARPENTER_DEPLOYMENT = "kube-system/karpenter"
@@ -18,6 +24,14 @@ IRSA_ERROR = (
     "WebIdentityErr: failed to retrieve credentials: InvalidIdentityToken: "
     "No OpenIDConnect provider found in your account"
 )
+INGRESS_TAGS = "alb.ingress.kubernetes.io/tags"
+SERVICE_TAGS = "service.beta.kubernetes.io/aws-load-balancer-additional-resource-tags"
+# By the Load Balancer Controller's finalizers. A Gateway has no such annotation.
+_TAGS_ANNOTATIONS = {
+    "ingress.k8s.aws/resources": INGRESS_TAGS,
+    "service.k8s.aws/resources": SERVICE_TAGS,
+    "gateway.k8s.aws/alb": None,
+}
 
 
 class Mode(enum.Enum):
@@ -35,6 +49,8 @@ class Managed:
     provision: Callable[[], Stack] | None
     stack: Stack | None
     deleting_since: float | None = None
+    reconciled_version: str | None = None
+    own_tags: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 class Controller:
@@ -47,14 +63,19 @@ class Controller:
         self._managed: list[Managed] = []
         self._warned: set[str] = set()
 
-    def ingress(self, object_id: str, ingress_class: str = "alb", **options) -> Stack:
+    def ingress(self, object_id: str, ingress_class="alb", annotations=None, **options) -> Stack:
         manifest = objects.ingress(
-            object_id, ingress_class, finalizers=["ingress.k8s.aws/resources"]
+            object_id,
+            ingress_class,
+            finalizers=["ingress.k8s.aws/resources"],
+            annotations=annotations,
         )
         return self._manage(manifest, lambda: self._leftovers.ingress(object_id, **options))
 
-    def service(self, object_id: str, **options) -> Stack:
-        manifest = objects.service(object_id, finalizers=["service.k8s.aws/resources"])
+    def service(self, object_id: str, annotations=None, **options) -> Stack:
+        manifest = objects.service(
+            object_id, finalizers=["service.k8s.aws/resources"], annotations=annotations
+        )
         return self._manage(manifest, lambda: self._leftovers.service(object_id, **options))
 
     def classic_service(self, object_id: str, **options) -> Stack:
@@ -87,13 +108,19 @@ class Controller:
             )
         return instances
 
+    def restart(self) -> None:
+        for managed in self._managed:
+            managed.reconciled_version = None
+
     def _manage(self, manifest: dict, provision: Callable[[], Stack]) -> Stack:
-        self._api.create(manifest)
+        created = self._api.create(manifest)
         stack = provision()
         metadata = manifest["metadata"]
         object_id = f"{metadata['namespace']}/{metadata['name']}"
         (finalizer,) = metadata["finalizers"]
-        self._managed.append(Managed(manifest["kind"], object_id, finalizer, provision, stack))
+        managed = Managed(manifest["kind"], object_id, finalizer, provision, stack)
+        self._reconcile_tags(managed, created)
+        self._managed.append(managed)
         return stack
 
     def reconcile(self) -> None:
@@ -109,6 +136,22 @@ class Controller:
                 self._follow_pool(managed, found)
             elif self.mode is not Mode.DENIED:
                 self._provide(managed)
+                self._reconcile_tags(managed, found)
+
+    def _reconcile_tags(self, managed: Managed, found: dict) -> None:
+        metadata, aws = found["metadata"], self._leftovers.aws
+        if managed.stack is None or managed.finalizer not in _TAGS_ANNOTATIONS:
+            return
+        if managed.reconciled_version == metadata["resourceVersion"]:
+            return
+        managed.reconciled_version = metadata["resourceVersion"]
+        listed = metadata.get("annotations", {}).get(_TAGS_ANNOTATIONS[managed.finalizer], "")
+        annotated = dict(pair.strip().split("=", 1) for pair in listed.split(",") if pair)
+        for resource in filter(aws.exists, managed.stack.ids):
+            # A helper may delete it meanwhile.
+            with contextlib.suppress(ClientError):
+                own = managed.own_tags.setdefault(resource, tags_of(aws, resource))
+                replace_tags(aws, resource, annotated | own)
 
     def _follow_pool(self, managed: Managed, claim: dict) -> None:
         """Plays the garbage collector, which deletes the claims of a deleted pool."""

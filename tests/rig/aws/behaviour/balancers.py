@@ -45,6 +45,19 @@ def users_of_target_groups(region: Region) -> dict[str, list[str]]:
     return {arn: list(balancers) for arn, balancers in users.items()}
 
 
+def _create_interface(region: Region, balancer: Any, subnet_id: str) -> str:
+    _, interface_type, requester = _TYPES[balancer.type]
+    eni = interfaces.create(
+        region,
+        subnet_id,
+        f"ELB {balancer.arn.partition('/')[2]}",
+        Traits(interface_type, requester, requester_managed=True, attached=True),
+        balancer.security_groups or [],
+        public_ip=balancer.scheme == "internet-facing",
+    )
+    return str(eni.id)
+
+
 @handles("elbv2", "CreateLoadBalancer")
 def create_balancer(exchange: Exchange) -> Fields:
     region, params = exchange.region, exchange.params
@@ -54,13 +67,12 @@ def create_balancer(exchange: Exchange) -> Fields:
         raise AwsError("DuplicateLoadBalancerName", message)
     balancer_type = params.get("Type", "application")
     scheme = None if balancer_type == "gateway" else params.get("Scheme", "internet-facing")
-    groups = params.get("SecurityGroups", [])
-    for group_id in groups:
+    for group_id in params.get("SecurityGroups", []):
         interfaces.security_group(region, group_id)
     description = exchange.moto(Scheme=scheme, Tags=None)["LoadBalancers"][0]
 
     # moto writes every ARN as an Application Load Balancer's.
-    word, interface_type, requester = _TYPES[balancer_type]
+    word, _, _ = _TYPES[balancer_type]
     balancer = elbv2.load_balancers.pop(description["LoadBalancerArn"])
     suffix = f"{word}/{balancer.name}/{balancer.arn.rpartition('/')[2]}"
     balancer.arn = f"{balancer.arn.partition('/')[0]}/{suffix}"
@@ -69,15 +81,7 @@ def create_balancer(exchange: Exchange) -> Fields:
     elbv2.tagging_service.tag_resource(balancer.arn, params.get("Tags"))
 
     region.owned_interfaces[balancer.arn] = [
-        interfaces.create(
-            region,
-            subnet.id,
-            f"ELB {suffix}",
-            Traits(interface_type, requester, requester_managed=True, attached=True),
-            groups,
-            public_ip=scheme == "internet-facing",
-        ).id
-        for subnet in balancer.subnets
+        _create_interface(region, balancer, subnet.id) for subnet in balancer.subnets
     ]
     description |= {"LoadBalancerArn": balancer.arn, "State": {"Code": "active"}}
     region.balancer_descriptions[balancer.arn] = description
@@ -134,7 +138,20 @@ def modify(exchange: Exchange) -> Fields:
     if "SecurityGroups" in params:
         for eni_id in region.owned_interfaces[arn]:
             interfaces.set_groups(region, interfaces.find(region, eni_id), params["SecurityGroups"])
+    if exchange.call.operation == "SetSubnets":
+        _follow_subnets(region, region.elbv2.load_balancers[arn])
     return result
+
+
+def _follow_subnets(region: Region, balancer: Any) -> None:
+    """A new subnet gets an interface at once, and a dropped one is let go some time later."""
+    owned = region.owned_interfaces[balancer.arn]
+    by_subnet = {interfaces.find(region, eni_id).subnet_id: eni_id for eni_id in owned}
+    region.owned_interfaces[balancer.arn] = [
+        by_subnet.pop(subnet.id, None) or _create_interface(region, balancer, subnet.id)
+        for subnet in balancer.subnets
+    ]
+    region.later(region.delays.eni_release, lambda: interfaces.release(region, by_subnet.values()))
 
 
 @handles("elbv2", "DescribeLoadBalancers")
@@ -171,16 +188,28 @@ def describe_target_groups(exchange: Exchange) -> Fields:
     }
 
 
+def _require(region: Region, arn: str) -> None:
+    if ":loadbalancer/" in arn and arn not in region.elbv2.load_balancers:
+        raise balancer_not_found()
+    if ":targetgroup/" in arn and arn not in region.elbv2.target_groups:
+        raise group_not_found()
+
+
+@handles("elbv2", "AddTags")
+def add_tags(exchange: Exchange) -> None:
+    """moto stops at ten tags, where AWS allows fifty."""
+    for arn in exchange.params["ResourceArns"]:
+        _require(exchange.region, arn)
+        exchange.region.elbv2.tagging_service.tag_resource(arn, exchange.params["Tags"])
+
+
 @handles("elbv2", "DescribeTags")
 def describe_tags(exchange: Exchange) -> Fields:
     elbv2, arns = exchange.region.elbv2, exchange.params["ResourceArns"]
     check_batch(arns)
     descriptions: list[Any] = []
     for arn in arns:
-        if ":loadbalancer/" in arn and arn not in elbv2.load_balancers:
-            raise balancer_not_found()
-        if ":targetgroup/" in arn and arn not in elbv2.target_groups:
-            raise group_not_found()
+        _require(exchange.region, arn)
         tags = elbv2.tagging_service.list_tags_for_resource(arn)["Tags"]
         descriptions.append({"ResourceArn": arn, "Tags": tags})
     return {"TagDescriptions": descriptions}

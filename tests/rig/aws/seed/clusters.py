@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from rig.aws.behaviour import interfaces
 from rig.aws.calls import ACCOUNT_ID
 from rig.aws.seed.base import SeedBase, Tags
 
 _ROLE = f"arn:aws:iam::{ACCOUNT_ID}:role/eks"
+_PARTICIPANT = "999999999999"
 
 
 class ClusterSeed(SeedBase):
@@ -49,3 +51,14 @@ class ClusterSeed(SeedBase):
             selectors=[{"namespace": name}],
         )
         return name
+
+    def another_accounts_control_plane(self, cluster: str, subnets: Iterable[str]) -> list[str]:
+        """All that a shared VPC's owner sees of a participant's cluster: its attached ENIs."""
+        kind = interfaces.Traits(
+            requester="602401143452", requester_managed=True, attached=True, owner=_PARTICIPANT
+        )
+        with self._lock:
+            return [
+                interfaces.create(self._region(), subnet, f"Amazon EKS {cluster}", kind).id
+                for subnet in subnets
+            ]
