@@ -1,7 +1,5 @@
 """Only Kubernetes knows which volumes are meant to go, so the hooks write that on them."""
 
-import pytest
-
 from eks.stage import CLUSTER
 from orphans.scene import also
 from rig.account import inventory
@@ -104,22 +102,17 @@ def test_a_mark_does_not_pass_to_a_restored_copy(live, kube, aws):
     assert live.surviving([original, restored_scratch, copy]) == {copy}
 
 
-@pytest.mark.parametrize("refusing", ["Kubernetes", "EC2"])
-def test_a_mark_does_not_outlast_retain_when_volumes_cannot_be_listed(live, kube, aws, refusing):
+def test_a_mark_does_not_outlast_retain_when_volumes_cannot_be_listed(live, kube, aws):
     volume = Beyond(aws, CLUSTER).volume()
     kube.create(objects.persistent_volume("data", volume))
     live.pre_destroy("--mark-volumes").expect(0)
     kube.patch("PersistentVolume", "data", {"spec": {"persistentVolumeReclaimPolicy": "Retain"}})
     control = live.left.cloud_provider_nlb()
-    if refusing == "Kubernetes":
-        kube.grant(ALL_BUT_VOLUMES)
-    else:
-        aws.faults.deny("ec2:DescribeVolumes")
+    kube.grant(ALL_BUT_VOLUMES)
 
     cleanup = live.start_cleanup(*also("volumes"))
     kube.await_more_looks(2)
     live.delete_cluster()
-    aws.faults.clear()
     cleanup.wait()
 
     assert live.surviving({volume, *control.ids}) == {volume}

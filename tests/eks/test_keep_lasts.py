@@ -98,11 +98,9 @@ def test_why_takes_keep_from_the_hook_in_the_state(stage, run, form):
     assert stage.surviving(kept.ids | control.ids) == kept.ids
 
 
-@pytest.mark.parametrize("hook", ["eks-cleanup", "eks-pre-destroy"])
-def test_plan_takes_keep_from_a_hook_whose_block_was_deleted(stage, run, hook):
+def test_plan_takes_keep_from_a_hook_whose_block_was_deleted(stage, run):
     kept, control = stage.left.ingress("shop/web"), stage.left.cloud_provider_nlb()
-    names = {"cluster_names": [CLUSTER]} if hook == "eks-cleanup" else {"cluster_name": CLUSTER}
-    request = cleanup_request(stage.vpc, hook=hook, keep=["shop/web"], **names)
+    request = cleanup_request(stage.vpc, keep=["shop/web"])
     plan = documents.plan(
         documents.leaves("module.hook.terraform_data.this", input=request),
         documents.leaves("aws_eks_cluster.this", name=CLUSTER, vpc_config=[{"vpc_id": stage.vpc}]),

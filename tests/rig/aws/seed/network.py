@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rig.aws.behaviour import interfaces
-from rig.aws.seed.base import SeedBase, Tags, tag_list
+from rig.aws.seed.base import SeedBase, Tags
 
 
 @dataclass
@@ -93,19 +93,17 @@ class NetworkSeed(SeedBase):
     def transit_gateway_attachment(self, vpc: str, subnet: str, tags: Tags = None) -> str:
         """Its tags are not on its interface."""
         ec2 = self._client("ec2")
-        tagging = {"ResourceType": "transit-gateway-attachment", "Tags": tag_list(tags)}
         made = ec2.create_transit_gateway_vpc_attachment(
             TransitGatewayId=ec2.create_transit_gateway()["TransitGateway"]["TransitGatewayId"],
             VpcId=vpc,
             SubnetIds=[subnet],
-            TagSpecifications=[tagging] if tags else [],
         )
         attachment: str = made["TransitGatewayVpcAttachment"]["TransitGatewayAttachmentId"]
         description = f"Network Interface for Transit Gateway Attachment {attachment}"
         kind = interfaces.Traits("transit_gateway", requester_managed=True, attached=True)
         with self._lock:
             interfaces.create(self._region(), subnet, description, kind)
-        return attachment
+        return self.tag(attachment, tags)
 
     def instance_connect_endpoint(self, subnet: str) -> str:
         made = self._client("ec2").create_instance_connect_endpoint(SubnetId=subnet)
