@@ -1,8 +1,13 @@
-"""Bad inputs and a missing helper are found by the plan, not on the day of the destroy."""
+"""Bad inputs and a missing helper are found by the plan, not on the day of the destroy.
+
+Each module's own tests give its validations a bad value. They cannot read an error's words, or tell
+one precondition of a resource from another, so those are checked here.
+"""
 
 import json
 import re
 import tomllib
+from collections import Counter
 
 import pytest
 
@@ -22,37 +27,6 @@ GOOD = {
     "lb-drain": {"target_group_arns": [GROUP]},
     "placement-check": {"cluster_name": "prod", "min_zones": 2},
     "subnets": {"zones": [ZONE], "vpc_id": VPC},
-}
-
-MALFORMED = {
-    "also": ["snapshots"],
-    "cidrs": ["10.0.1.0"],
-    "classic_names": ["not a name"],
-    "cluster_name": "arn:aws:eks:ap-northeast-2:123456789012:cluster/prod",
-    "cluster_names": ["arn:aws:eks:ap-northeast-2:123456789012:cluster/prod"],
-    "endpoint_url": "localhost:4566",
-    "grace": "5 minutes",
-    "keep": ["web,api"],
-    "load_balancer_arns": [GROUP],
-    "managed_fargate_profiles": ["a,b"],
-    "managed_node_groups": ["a,b"],
-    "min_zones": 1.5,
-    "node_groups": {"apps": []},
-    "patience": "long",
-    "pick": "any",
-    "region": ZONE,
-    "retry_for": "-1s",
-    "role_arn": "teardown",
-    "security_group_ids": [SUBNET],
-    "subnet_ids": ["subnet-0123"],
-    "target_group_arns": ["web"],
-    "target_ids": ["i-1 i-2"],
-    "tier": "Private",
-    "timeout": "20min",
-    "until": "gone",
-    "vpc_id": SUBNET,
-    "vpc_ids": [SUBNET],
-    "zones": ["a", "a"],
 }
 
 CONTRADICTORY = [
@@ -86,21 +60,20 @@ def calling(*calls):
     return {"main.tf.json": json.dumps({"module": blocks}, indent=1)}
 
 
-def test_every_validation_rejects_a_bad_value(terraform):
-    variables = {module: (MODULES / module / "variables.tf").read_text() for module in GOOD}
-    bad = {
-        module: {
-            name: value for name, value in MALFORMED.items() if f'variable "{name}"' in declared
-        }
-        for module, declared in variables.items()
-    }
+@pytest.mark.parametrize("module", sorted(file.parent.name for file in MODULES.glob("*/main.tf")))
+def test_every_validation_names_its_variable_and_is_tested(module):
+    declared = (MODULES / module / "variables.tf").read_text()
+    tests = (MODULES / module / "tests/inputs.tftest.hcl").read_text()
+    expected_failures = " ".join(re.findall(r"expect_failures = \[(.*?)\]", tests, re.S))
 
-    errors = diagnostics(terraform(calling(*bad.items())).run("validate", check=False), "Error")
+    validated = []
+    for name, body in re.findall(r'^variable "(\w+)" \{(.*?)^\}', declared, re.M | re.S):
+        for message in re.findall(r'error_message = "(.*)"', body):
+            assert message.startswith(f"{name} ")
+            validated.append(name)
 
-    for module, declared in variables.items():
-        own = [error for error in errors if f"modules/{module}/variables.tf" in error]
-        for message in re.findall(r'error_message = "(.*)"', declared):
-            assert any(message in error for error in own), f"{module}: {message}"
+    assert validated
+    assert Counter(validated) <= Counter(re.findall(r"var\.(\w+)", expected_failures))
 
 
 def test_inputs_that_contradict_each_other_fail_the_plan(terraform):
@@ -111,14 +84,6 @@ def test_inputs_that_contradict_each_other_fail_the_plan(terraform):
     assert len(errors) == len(CONTRADICTORY), errors
     for module, _, message in CONTRADICTORY:
         assert any(f"modules/{module}/" in error and message in error for error in errors), message
-
-
-def test_cleanup_needs_no_network_if_it_has_names_or_is_switched_off(terraform):
-    named = {"network": None, "cluster_names": ["prod"]}
-    switched_off = {"network": None, "enabled": False}
-    tf = terraform(calling(("eks-cleanup", named), ("eks-cleanup", switched_off)))
-
-    assert "4 to add" in tf.run("plan").stdout
 
 
 @pytest.mark.parametrize("module", GOOD)

@@ -146,11 +146,12 @@ def test_bash_completes(run, unpacked, line, completion):
     assert offered.stdout.split() == [completion]
 
 
-def test_the_module_archive_holds_no_rust_tests_or_local_state(dist):
+def test_the_module_archive_holds_no_rust_no_tests_and_no_local_state(dist):
     kinds = r".*\.(tf|tftpl|hcl|md)|LICENSE|bin/\w+/unmoor"
     names = members(dist / MODULE_ARCHIVE)
     assert [name for name in names if not re.fullmatch(kinds, name)] == []
     assert [name for name in names if name.startswith((".", "tests/", "src/"))] == []
+    assert [name for name in names if "/tests/" in name] == []
     expected = {"main.tf", "LICENSE", "README.md", "CHANGELOG.md", "modules/helper-path.tftpl"}
     assert expected <= set(names)
 
