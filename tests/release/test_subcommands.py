@@ -34,12 +34,12 @@ def test_flags_requests_and_stdin_give_the_helpers_answers(aws, run, unmoor, unp
     questions = [
         ("subnets", ["--vpc-id", net.vpc], None, net.subnets[1]),
         ("subnets", [], {"format_version": "1", "vpc_id": net.vpc}, net.subnets[1]),
-        ("subnets", ["placement"], placement, '"ok"'),
-        ("eni-wait", ["--subnet-id", net.subnets[1], "--json"], None, "clear"),
-        ("lb-drain", ["--target-group-arn", group, "--json"], None, "status"),
+        ("subnets", ["placement"], placement, "cluster prod was not found"),
+        ("eni-wait", ["--subnet-id", net.subnets[1], "--json"], None, '"status":"clear"'),
+        ("lb-drain", ["--target-group-arn", group, "--json"], None, '"status":"clear"'),
         ("sweep", ["--request", json.dumps(cluster)], None, eni),
         ("cleanup", ["--vpc-id", net.vpc], None, eni),
-        ("pre-destroy", ["--cluster-name", "prod", "--vpc-id", net.vpc], None, "prod"),
+        ("pre-destroy", ["--cluster-name", "prod", "--vpc-id", net.vpc], None, "already gone"),
         (
             "check",
             ["--request", json.dumps({"format_version": 1, "vpc_id": net.vpc})],
