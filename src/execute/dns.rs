@@ -2,10 +2,10 @@
 
 use aws_sdk_route53::{Client, types};
 use unmoor_core::base::action::Action;
-use unmoor_core::base::error::{Error, Fault, Result, found};
+use unmoor_core::base::error::{Error, Result};
 use unmoor_core::kinds::dns_record::DnsRecord;
 
-use crate::gateways::aws::{self, Change};
+use crate::gateways::aws::Change;
 use crate::inventory::before_change;
 
 impl Change<'_> {

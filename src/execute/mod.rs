@@ -12,7 +12,7 @@ use futures::future::join_all;
 use unmoor_core::base::error::{Error, Result};
 use unmoor_core::guard::Allowed;
 use unmoor_core::kinds::ResourceKind;
-use unmoor_core::kinds::marks::{DELETE_WITH_CLUSTER, KEEP_TAG};
+use unmoor_core::kinds::marks::KEEP_TAG;
 use unmoor_core::remedy::Remedy;
 use unmoor_core::volume_marks::Marking;
 

@@ -11,7 +11,7 @@ use unmoor_core::kinds::outside_vpc::OutsideKind;
 use unmoor_core::kinds::vpc::PartKind;
 use unmoor_core::permissions::Grant;
 
-use super::outside_vpc::Wanted;
+use super::outside_vpc::{self, Wanted};
 use crate::gateways::aws::{Aws, Filter, Identity};
 use crate::gateways::kube::Kube;
 

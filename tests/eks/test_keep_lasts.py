@@ -118,11 +118,11 @@ def test_a_misspelt_entry_stops_the_hook_and_the_printed_way_on_works(stage, run
     refusal = run(*hook).expect(3)
 
     assert stage.surviving(meant.ids) == meant.ids
-    way_on = re.search(r"UNMOOR_UNKEEP=(\S+) .*terraform destroy", refusal.output)
+    way_on = re.search(r"UNMOOR_ALLOW_UNMATCHED=(\S+) .*terraform destroy", refusal.output)
     assert way_on, refusal
     (entry,) = shlex.split(way_on[1])
 
-    run(*hook, env={"UNMOOR_UNKEEP": entry, "UNMOOR_KEEP": "shop/web"}).expect(0)
+    run(*hook, env={"UNMOOR_ALLOW_UNMATCHED": entry, "UNMOOR_KEEP": "shop/web"}).expect(0)
 
     assert stage.surviving(meant.ids | control.ids) == meant.ids
 

@@ -196,6 +196,7 @@ impl Recipe {
         match self.make {
             Make::Alb | Make::ClassicLb => items(&mut network.load_balancers).push(LoadBalancer {
                 id: id.clone(),
+                name: format!("k8s-shop-web-{number:010}"),
                 vpc_id,
                 tags,
                 ..Default::default()

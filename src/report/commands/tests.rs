@@ -51,7 +51,7 @@ fn every_run_of_unmoor_carries_the_place_the_role_and_keep() {
         },
     ] {
         let command = speller().offer(&judge(Remedy::Run(subcommand))).unwrap();
-        assert!(command.starts_with("unmoor "), "{command}");
+        assert!(command.contains("run: unmoor "), "{command}");
         assert!(
             command.ends_with(" --region eu-west-1 --profile ops --role-arn arn:role --keep shop/web"),
             "{command}"

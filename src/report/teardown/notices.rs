@@ -8,7 +8,6 @@ use unmoor_core::base::text;
 use unmoor_core::guard::fragile_keep_tags;
 use unmoor_core::kinds::ResourceKind;
 use unmoor_core::kinds::load_balancer::short_name;
-use unmoor_core::kinds::object::Object;
 use unmoor_core::kinds::outside_vpc::{OutsideKind, OutsideVpc};
 use unmoor_core::objects::release::has_controllers_finalizer;
 use unmoor_core::patience::Assessment;

@@ -66,9 +66,7 @@ fn has_such_names(kind: ResourceKind, entry: &str) -> bool {
         kind == ResourceKind::Outside(OutsideKind::LogGroup)
     } else if entry.starts_with("karpenter.k8s.aws/") {
         kind == ResourceKind::Outside(OutsideKind::LaunchTemplate)
-    } else if entry.contains('/') {
-        is_balancer || kind == ResourceKind::TargetGroup
-    } else if entry.contains(".elb.") {
+    } else if entry.contains('/') || entry.contains(".elb.") {
         is_balancer
     } else if entry.contains('.') {
         kind == ResourceKind::DnsRecord

@@ -8,7 +8,9 @@ use super::{items, snapshot};
 use crate::agreement::Verdict;
 use crate::base::fact::Fact;
 use crate::ending::{Ending, Tally};
+use crate::kinds::marks::KEEP_TAG;
 use crate::pre_destroy::{self, Effect, Observation, Settings, State};
+use crate::remedy::Remedy;
 use crate::snapshot::Snapshot;
 use crate::sweep::{Job, Learned, Sweep, SweepNotice};
 use crate::teardown::{Reason, Teardown};
@@ -95,6 +97,11 @@ impl Scene {
             for deletion in turn.due {
                 self.remove(&deletion.id);
                 outcome.deleted.push(deletion.id);
+            }
+            for tag in &turn.teardown.tag {
+                if let Remedy::TagAsKept { id, .. } = tag.remedy() {
+                    self.tag(id, KEEP_TAG);
+                }
             }
             outcome.notices.extend(turn.notices);
             outcome.teardown = turn.teardown;

@@ -130,6 +130,7 @@ impl Scene {
         let name = name_for(path);
         let group = self.security_group(&format!("{name}-front"), FRONTEND_DESCRIPTION, tags);
         let balancer = self.load_balancer(kind, &name, tags, &[group.as_str()]);
+        self.balancer(&balancer).name = format!("{name}-0123456789");
         let target_group = self.target_group(&format!("{name}-80"), tags, &[balancer.as_str()]);
         Stack {
             balancer,
@@ -297,6 +298,12 @@ impl Scene {
     }
 
     // Changes to what is there.
+
+    pub fn balancer(&mut self, id: &str) -> &mut LoadBalancer {
+        let mut all = items(&mut self.network.load_balancers).iter_mut();
+        all.find(|balancer| balancer.id == id)
+            .expect("the scene has the load balancer")
+    }
 
     pub fn tag(&mut self, id: &str, (key, value): Tag) {
         let Network {

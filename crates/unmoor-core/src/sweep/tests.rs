@@ -5,12 +5,13 @@ use crate::base::fact::Fact;
 use crate::ending::Ending;
 use crate::guard::Ground;
 use crate::kinds::ResourceKind;
+use crate::kinds::cluster::Cluster;
 use crate::kinds::eni::Eni;
 use crate::kinds::instance::InstanceState;
 use crate::kinds::outside_vpc::OutsideKind;
 use crate::kinds::outside_vpc::volumes::Volume;
 use crate::scenes::runs::NOTHING;
-use crate::scenes::scene::{NODES_GROUP, OWNED, OWNED_BY_GREEN, SHARED, Scene, Tag};
+use crate::scenes::scene::{Build, NODES_GROUP, OWNED, OWNED_BY_GREEN, SHARED, Scene, Tag};
 use crate::scenes::{eni, snapshot};
 use crate::teardown::Reason;
 
@@ -99,15 +100,15 @@ fn foreign_enis_are_not_waited_for_and_are_named_unless_they_go_with_the_network
 }
 
 #[test]
-fn a_keep_that_matches_nothing_is_pointed_out_once() {
+fn a_kept_id_that_has_gone_is_pointed_out() {
     let mut scene = Scene::new();
-    scene.ingress("shop/web");
-    scene.keep("k8s-shop-wbe");
+    let ordinary = scene.ingress("shop/web");
+    scene.keep("sg-0123abcd");
 
-    assert_eq!(
-        scene.sweep().notices,
-        [SweepNotice::UnmatchedKeep("k8s-shop-wbe".into())]
-    );
+    let outcome = scene.sweep();
+
+    assert_eq!(outcome.deleted_ids(), ordinary.ids());
+    assert_eq!(outcome.notices, [SweepNotice::UnmatchedKeep("sg-0123abcd".into())]);
 }
 
 /// Whether a cleanup of the whole VPC would delete the load balancer of `prod`, which EKS does not have.
@@ -145,4 +146,146 @@ fn a_load_balancer_of_cloudformations_stays_though_a_controller_has_adopted_it()
     let own = scene.ingress("blog/web");
 
     assert_eq!(scene.sweep().deleted_ids(), own.ids());
+}
+
+#[test]
+fn the_less_a_name_rests_on_the_more_counts_against_its_being_dead() {
+    let node: Build = |scene| scene.instance("i-1", &[OWNED]).id.clone();
+    let other_account: Build = |scene| {
+        scene.service_eni("eni-1", "Amazon EKS prod").account = "222222222222".into();
+        String::new()
+    };
+    let nothing: Build = |_| String::new();
+    // Whether the load balancer goes if the name was dropped in this run, given, or found.
+    for (case, build, has_trace, has_namesake, expected) in [
+        ("nothing", nothing, false, false, [true, true, true]),
+        ("a cluster outside EKS", node, false, false, [true, false, false]),
+        ("a dead cluster's own node", node, true, false, [true, true, false]),
+        (
+            "a hosted control plane",
+            Scene::karpenter_node,
+            false,
+            false,
+            [true, true, false],
+        ),
+        (
+            "a leaked node of Karpenter's",
+            Scene::karpenter_node,
+            true,
+            false,
+            [true, true, true],
+        ),
+        (
+            "another account's cluster",
+            other_account,
+            false,
+            false,
+            [true, false, false],
+        ),
+        ("a cluster in a peered VPC", nothing, false, true, [true, true, false]),
+        ("a successor elsewhere", nothing, true, true, [true, true, true]),
+    ] {
+        let mut scene = Scene::new();
+        let balancer = scene.ingress("shop/web").balancer;
+        build(&mut scene);
+        if has_trace {
+            scene.cluster_group();
+        }
+        let mut seen = snapshot(&scene.network, None);
+        if has_namesake {
+            let namesake = Cluster {
+                vpc_id: Some("vpc-peer".into()),
+                ..scene.cluster.clone()
+            };
+            seen.clusters.insert("prod".into(), Some(namesake).into());
+        }
+        let named = Job::Named {
+            name: "prod".into(),
+            previous: Default::default(),
+        };
+        let mut sweeps = [Job::WholeVpc, named, Job::WholeVpc].map(|job| Sweep::new(job, scene.scope.clone(), false));
+        sweeps[0].seen_in_eks.insert("prod".into(), Vec::new());
+        seen.clusters.remove("prod-2");
+
+        let goes = sweeps.map(|sweep| {
+            let plan = sweep.plan(&seen, &Learned::default()).unwrap();
+            !plan.is_halted() && plan.delete.iter().any(|deletion| deletion.id == balancer)
+        });
+        assert_eq!(goes, expected, "{case}");
+    }
+}
+
+#[test]
+fn a_sweep_is_not_clear_beside_what_is_still_the_clusters() {
+    let cases: [(&str, Build, Ending); 4] = [
+        (
+            "its own node",
+            |scene| scene.instance("i-1", &[OWNED]).id.clone(),
+            Ending::Stranded,
+        ),
+        (
+            "a bastion",
+            |scene| scene.instance("i-1", &[SHARED]).id.clone(),
+            Ending::Clear { groups_in_use: 0 },
+        ),
+        (
+            "a stray tag",
+            |scene| {
+                let id = scene.load_balancer(
+                    "app",
+                    "web",
+                    &[("elbv2.k8s.aws/cluster", "prod"), ("ingress.k8s.aws/stack", "a/b")],
+                    &[],
+                );
+                scene.tag(&id, OWNED_BY_GREEN);
+                id
+            },
+            Ending::Stranded,
+        ),
+        (
+            "a live successor's tag",
+            |scene| {
+                let id = scene.load_balancer(
+                    "app",
+                    "web",
+                    &[("elbv2.k8s.aws/cluster", "prod"), ("ingress.k8s.aws/stack", "a/b")],
+                    &[],
+                );
+                scene.tag(&id, OWNED_BY_GREEN);
+                scene.service_eni("eni-green", "Amazon EKS green");
+                id
+            },
+            Ending::Clear { groups_in_use: 0 },
+        ),
+    ];
+    for (case, build, ending) in cases {
+        let mut scene = Scene::new();
+        let group = scene.cluster_group();
+        build(&mut scene);
+
+        let outcome = scene.sweep();
+
+        assert_eq!((outcome.deleted, outcome.ending), (vec![group], ending), "{case}");
+    }
+}
+
+#[test]
+fn a_mark_counts_only_on_the_volume_that_it_was_made_for() {
+    for (marked, is_copy, counts) in [
+        (Some("vol-1"), true, true),
+        (Some("vol-0"), false, false),
+        (None, true, false),
+        (None, false, true),
+    ] {
+        let mut volume = Volume {
+            is_copy,
+            ..volume("vol-1", ("unmoor/delete-with-cluster", "prod"))
+        };
+        volume
+            .tags
+            .0
+            .extend(marked.map(|id| ("unmoor/marked-volume".to_owned(), id.to_owned())));
+
+        assert_eq!(volume.marked_for().is_some(), counts, "{marked:?}, {is_copy}");
+    }
 }

@@ -16,8 +16,6 @@ mod tests;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use itertools::Itertools;
-
 use crate::base::fact::Gap;
 use crate::guard::{Allowed, Ground, Guard, Objection, Ruling, Scope};
 use crate::holds::Holds;

@@ -32,6 +32,8 @@ struct Judged<'a> {
     healthy: bool,
     /// An address of the VPC passes to the next pod, and the health checks notice only later.
     reusable: bool,
+    /// It is a node or a pod of another cluster.
+    is_rivals: bool,
 }
 
 impl Judged<'_> {
@@ -39,8 +41,8 @@ impl Judged<'_> {
     fn is_evidence(&self) -> bool {
         match self.whose {
             Whose::Irrelevant => false,
-            // Nothing answers to it, and its checks agree: it is simply gone.
-            Whose::Unknown => self.healthy,
+            // An instance's ID is never reused, so an unknown one that fails its checks is simply gone.
+            Whose::Unknown => self.reusable || self.healthy,
             Whose::TheClusters | Whose::SomeoneElses | Whose::Outside => true,
         }
     }
@@ -60,10 +62,14 @@ impl<'a> Planner<'a> {
         // A target group without a healthy target sends traffic to all of them. So a successor's nodes may be serving
         // though they all fail their checks.
         let all_foreign = judged.iter().all(|target| target.whose == Whose::SomeoneElses);
+        // A successor's first pod fails its checks while it starts, and the addresses of the dead pods stay registered.
+        let has_own = judged.iter().any(|target| target.whose == Whose::TheClusters);
         let foreign: Vec<&Judged> = judged
             .iter()
             .filter(|target| {
-                all_foreign || (target.healthy && matches!(target.whose, Whose::SomeoneElses | Whose::Outside))
+                all_foreign
+                    || (target.is_rivals && !has_own)
+                    || (target.healthy && matches!(target.whose, Whose::SomeoneElses | Whose::Outside))
             })
             .collect();
         let unknown: Vec<&Judged> = judged
@@ -108,12 +114,24 @@ impl<'a> Planner<'a> {
             None if id.starts_with("arn:") => Whose::Outside,
             None => self.whose_instance(id),
         };
+        let is_rivals = whose == Whose::SomeoneElses && self.is_rivals(id, address);
         Judged {
             id,
+            is_rivals,
             whose,
             healthy: matches!(target.state, TargetState::Healthy | TargetState::Unchecked),
             reusable,
         }
+    }
+
+    fn is_rivals(&self, id: &str, address: Option<IpAddr>) -> bool {
+        let eni = address.and_then(|address| self.holds.eni_at(address));
+        let node_id = eni.and_then(|eni| eni.instance_id.as_deref()).unwrap_or(id);
+        eni.is_some_and(|eni| self.scope.has_rival(&eni.tags) || self.guard.uses_rival_group(self.scope, eni))
+            || self
+                .holds
+                .instance(node_id)
+                .is_some_and(|node| self.scope.has_rival(&node.tags))
     }
 
     fn whose_address(&mut self, address: IpAddr, in_vpc: bool) -> Whose {

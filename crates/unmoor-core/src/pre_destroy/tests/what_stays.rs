@@ -268,12 +268,12 @@ fn neither_keep_nor_a_refusal_promises_to_save_an_auto_mode_load_balancer() {
     let with_warning = |reason: Reason| Reason::AutoModeDeletesIt(Box::new(reason));
     let locked = Reason::Locked(Lock::DeletionProtection);
     assert_eq!(
-        outcome.why_left(&spared),
-        Some(with_warning(Reason::Forbidden(Ground::Kept)))
-    );
-    assert_eq!(
         outcome.refusals(),
-        [(protected, with_warning(locked.clone())), (ordinary, locked)]
+        [
+            (protected, with_warning(locked.clone())),
+            (ordinary, locked),
+            (spared, with_warning(Reason::Forbidden(Ground::Kept)))
+        ]
     );
     assert_eq!(outcome.ending, Ending::Refused);
 }
@@ -326,4 +326,48 @@ fn a_cluster_with_deletion_protection_loses_nothing() {
     assert_eq!(outcome.deleted_objects, NOTHING);
     assert_eq!(outcome.deleted, NOTHING);
     assert_eq!(outcome.ending, Ending::Refused);
+}
+
+#[test]
+fn a_load_balancer_with_a_name_of_its_own_stays_unless_the_controller_made_it() {
+    let asks = |name: &str| {
+        [("alb.ingress.kubernetes.io/load-balancer-name", name)]
+            .into_iter()
+            .collect()
+    };
+    for (case, name, created, annotations, class_asks, stays) in [
+        (
+            "a generated name",
+            "k8s-shop-web-0123456789",
+            1,
+            Default::default(),
+            "",
+            false,
+        ),
+        ("nothing asks for it", "edge", 9, Default::default(), "", true),
+        ("it only looks generated", "k8s-edge", 9, Default::default(), "", true),
+        ("its Ingress asks for it", "edge", 9, asks("edge"), "", false),
+        ("its class asks for it", "edge", 9, Default::default(), "edge", false),
+        ("its Ingress asks for another", "edge", 9, asks("shop"), "", true),
+        ("it is older than its cluster", "edge", 1, asks("edge"), "", true),
+    ] {
+        let mut scene = Scene::new();
+        scene.cluster.created = Some(5);
+        let id = scene.ingress("shop/web").balancer;
+        (scene.balancer(&id).name, scene.balancer(&id).created) = (name.into(), Some(created));
+        let ingress = crate::scenes::object(ObjectKind::Ingress, "shop/web", serde_json::Value::Null);
+        let parameters = serde_json::json!({"spec": {"loadBalancerName": class_asks}});
+        scene.objects = vec![
+            Object { annotations, ..ingress },
+            crate::scenes::object(ObjectKind::IngressClassParams, "alb", parameters),
+        ];
+
+        let outcome = scene.pre_destroy();
+
+        assert_eq!(
+            (outcome.deleted.contains(&id), outcome.deleted_objects.len() == 1),
+            (!stays, !stays),
+            "{case}"
+        );
+    }
 }

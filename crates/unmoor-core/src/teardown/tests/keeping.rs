@@ -1,7 +1,10 @@
 //! The ways of naming what must stay: any spelling that a user may have at hand, or a tag.
 
+use std::collections::BTreeSet;
+
 use crate::ending::{Ending, Status};
 use crate::guard::{Ground, Scope};
+use crate::kinds::load_balancer::short_name;
 use crate::scenes::runs::NOTHING;
 use crate::scenes::scene::{Build, ELB, NODE, OWNED, Scene, dns_name};
 use crate::scenes::{Make, build_all, items, ours, scope, snapshot};
@@ -40,7 +43,11 @@ fn a_kept_ingress_that_matches_nothing_may_be_in_a_group() {
         .tags
         .0
         .insert("ingress.k8s.aws/stack".into(), "storefront".into());
-    for (keep, refused) in [(&["shop/web"][..], 1), (&["shop/web", "storefront"], 0), (&["typo"], 0)] {
+    for (keep, refused) in [
+        (&["shop/web"][..], 1),
+        (&["shop/web", "storefront"], 0),
+        (&["sg-0123abcd"], 0),
+    ] {
         let scope = Scope {
             keep: keep.iter().map(|entry| entry.to_string()).collect(),
             ..scope(false)
@@ -79,7 +86,7 @@ fn every_spelling_keeps_a_load_balancer_with_all_that_it_needs() {
     for (case, spelling) in [
         ("its ARN", format!("{ELB}:loadbalancer/app/k8s-shop-web/1")),
         ("the end of its ARN", "app/k8s-shop-web/1".to_owned()),
-        ("its name", "k8s-shop-web".to_owned()),
+        ("its name", "k8s-shop-web-0123456789".to_owned()),
         ("its DNS name", dns_name("k8s-shop-web")),
         ("its listener", format!("{ELB}:listener/app/k8s-shop-web/1/2")),
         ("its ENI", "eni-k8s-shop-web".to_owned()),
@@ -94,9 +101,8 @@ fn every_spelling_keeps_a_load_balancer_with_all_that_it_needs() {
         let outcome = scene.sweep();
 
         assert_eq!(outcome.deleted_ids(), swept.ids(), "{case}");
-        assert_eq!(
-            outcome.why_left(&kept.balancer),
-            Some(Reason::Forbidden(Ground::Kept)),
+        assert!(
+            outcome.why_left(&kept.balancer).is_some_and(|why| why.is_kept()),
             "{case}"
         );
         assert!(
@@ -126,8 +132,11 @@ fn a_classic_load_balancer_is_kept_by_its_service_and_a_node_by_its_eni() {
     let outcome = scene.sweep();
 
     assert_eq!(outcome.deleted, NOTHING);
-    assert_eq!(outcome.why_left(&balancer), Some(Reason::Forbidden(Ground::Kept)));
-    assert_eq!(outcome.why_left(&node), Some(Reason::Forbidden(Ground::Kept)));
+    assert!(
+        [balancer, node]
+            .iter()
+            .all(|id| outcome.why_left(id).is_some_and(|why| why.is_kept()))
+    );
     assert!(outcome.notices.is_empty());
     assert_eq!(outcome.ending.status(), Status::Clear);
 }
@@ -176,9 +185,8 @@ fn anything_can_be_kept_by_its_id_or_its_arn() {
             let outcome = scene.sweep();
 
             assert_eq!(outcome.deleted, NOTHING, "{case} as {prefix}{id}");
-            assert_eq!(
-                outcome.why_left(&id),
-                Some(Reason::Forbidden(Ground::Kept)),
+            assert!(
+                outcome.why_left(&id).is_some_and(|why| why.is_kept()),
                 "{case} as {prefix}{id}"
             );
             assert_eq!(outcome.ending.status(), Status::Clear, "{case} as {prefix}{id}");
@@ -227,9 +235,83 @@ fn a_kept_target_group_outlasts_its_load_balancer() {
     let outcome = scene.sweep();
 
     assert_eq!(outcome.deleted, [stack.balancer.as_str()]);
-    assert_eq!(
-        outcome.why_left(&stack.target_groups[0]),
-        Some(Reason::Forbidden(Ground::Kept))
+    assert!(
+        outcome
+            .why_left(&stack.target_groups[0])
+            .is_some_and(|why| why.is_kept())
     );
     assert_eq!(outcome.ending.status(), Status::Clear);
+}
+
+#[test]
+fn what_one_run_kept_survives_a_run_without_the_list() {
+    for (case, _, build) in LEFTOVERS {
+        let mut scene = Scene::new();
+        let id = build(&mut scene);
+        scene.keep(&id);
+        scene.sweep();
+
+        scene.scope.keep = Default::default();
+        let ordinary = scene.service("shop/api");
+        assert_eq!(scene.sweep().deleted_ids(), ordinary.ids(), "{case}");
+    }
+}
+
+#[test]
+fn a_keep_tag_counts_after_a_controller_has_taken_it_off() {
+    let mut scene = Scene::new();
+    let (kept, ordinary) = (scene.ingress("shop/web").balancer, scene.ingress("blog/web"));
+    scene.tag(&kept, ("unmoor/keep", ""));
+
+    let outcome = scene.sweep_with_change(1, |scene| {
+        scene.balancer(&kept).tags.0.remove("unmoor/keep");
+    });
+
+    assert_eq!(outcome.deleted_ids(), ordinary.ids());
+    assert!(scene.balancer(&kept).tags.has("unmoor/keep"));
+}
+
+#[test]
+fn an_entry_that_names_nothing_refuses_what_it_could_have_meant() {
+    let (web, nginx) = ("k8s-shop-web", "k8s-ingress-nginx");
+    for (entry, refused) in [
+        ("shop/wbe", &[web, "k8s-shop-web-80", "sg-k8s-shop-web-front"][..]),
+        ("k8s-shop-wbe-0123456789", &[web]),
+        ("wiki/behind-nginx", &[nginx, web]),
+        ("old-1.eu-west-1.elb.amazonaws.com", &[nginx, web]),
+        ("/aws/eks/prod/clutser", &[]),
+        ("shop.example.com", &[]),
+        ("sg-0123456789abcdef0", &[]),
+        ("app/gone/0123456789abcdef", &[]),
+        (
+            "arn:aws:elasticloadbalancing:eu-west-1:111111111111:loadbalancer/app/gone/1",
+            &[],
+        ),
+    ] {
+        let mut scene = Scene::new();
+        scene.ingress("shop/web");
+        scene.service("ingress/nginx");
+        scene.keep(entry);
+
+        let outcome = scene.sweep();
+
+        let refusals = outcome.refusals();
+        let names: BTreeSet<&str> = refusals.iter().map(|(id, _)| short_name(id)).collect();
+        assert_eq!(names, refused.iter().copied().collect(), "{entry}");
+        assert_eq!(outcome.deleted.is_empty(), !refused.is_empty(), "{entry}");
+
+        scene.scope.keep.allow_unmatched(&[entry.to_owned()]);
+        assert_eq!(scene.sweep().ending.status(), Status::Clear, "{entry}");
+    }
+}
+
+#[test]
+fn an_entry_that_named_something_earlier_in_the_run_is_no_typo() {
+    let mut scene = Scene::new();
+    let (kept, ordinary) = (scene.ingress("shop/web"), scene.ingress("blog/web"));
+    scene.keep("shop/web");
+
+    let outcome = scene.sweep_with_change(1, |scene| kept.ids().into_iter().for_each(|id| scene.remove(id)));
+
+    assert_eq!(outcome.deleted_ids(), ordinary.ids());
 }

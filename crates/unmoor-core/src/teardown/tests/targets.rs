@@ -181,7 +181,7 @@ fn a_group_of_only_running_strangers_is_refused_whatever_their_health() {
 #[test]
 fn an_address_that_a_neighbour_reused_is_given_time_to_fail_its_checks() {
     let mut scene = with_strangers();
-    let addresses = [GREEN_POD, DATABASE, UNUSED_ADDRESS];
+    let addresses = [DATABASE, UNUSED_ADDRESS];
     let stack = nlb_with(&mut scene, &addresses, Healthy);
     let mut was_spared_meanwhile = false;
 
@@ -313,4 +313,25 @@ fn an_alb_behind_the_clusters_own_nlb_goes_after_it() {
     let order: Vec<&String> = outcome.deleted.iter().filter(|id| chain.contains(id)).collect();
     assert_eq!(order, chain);
     assert_eq!(outcome.ending, CLEAR);
+}
+
+#[test]
+fn a_successors_starting_pod_counts_beside_a_dead_address() {
+    let mut scene = with_strangers();
+    nlb_with(&mut scene, &[GREEN_POD, UNUSED_ADDRESS], NotServing);
+
+    let outcome = scene.sweep();
+
+    assert_eq!((outcome.deleted.len(), outcome.ending), (0, Ending::Refused));
+}
+
+#[test]
+fn an_empty_target_group_counts_if_its_cluster_lives() {
+    for (cluster, is_refused) in [("prod-2", true), ("never-read", true), ("green", false)] {
+        let mut scene = Scene::new();
+        let balancer = scene.ingress("shop/web").balancer;
+        scene.target_group("next", &[("elbv2.k8s.aws/cluster", cluster)], &[&balancer]);
+
+        assert_eq!(scene.sweep().deleted.contains(&balancer), !is_refused, "{cluster}");
+    }
 }

@@ -4,7 +4,8 @@ use super::{
     BY_CONTROLLER, FOR_INGRESS, FOR_NODE_POOL, FOR_SERVICE, KEEP, OTHER_SUBNET, OWNED, SHARED, SUBNET, Scene, VPC,
     cluster, delete_balancer, delete_node_group, delete_security_group, known, push, source, sweep, to_tags,
 };
-use crate::eni_owner::tests::{ENI, detached, plain, services, tagged};
+use crate::base::tags::Tags;
+use crate::eni_owner::tests::{ENI, balancer_arn, detached, plain, services, tagged, typed};
 use crate::eni_owner::{Owner, OwnerKind};
 use crate::guard::liveness::Doubt;
 use crate::guard::{Condition, Ground};
@@ -107,7 +108,7 @@ fn an_error_that_is_not_about_deleting_the_resource_deletes_nothing() {
 }
 
 #[test]
-fn an_owner_with_other_groups_is_not_deleted_for_one_of_them() {
+fn a_server_is_not_terminated_for_a_security_group_that_it_uses() {
     let mut scene = Scene::new();
     scene.add_security_group("sg-asked", &[]);
     scene.add_security_group("sg-other", &[]);
@@ -127,7 +128,11 @@ fn an_owner_with_other_groups_is_not_deleted_for_one_of_them() {
         Remedy::TerminateInstance("i-sharing".into()),
         Condition::HasOtherGroups(sharing),
     );
-    assert_eq!(answer.runnable(), [Remedy::TerminateInstance("i-alone".into())]);
+    answer.assert_withholds(
+        Remedy::TerminateInstance("i-alone".into()),
+        Condition::TakesAlong("i-alone".into()),
+    );
+    answer.assert_runs_nothing();
 }
 
 #[test]
@@ -484,5 +489,110 @@ fn a_cluster_with_deletion_protection_is_not_taken_apart() {
         scene.add_node_group("web");
 
         assert_eq!(scene.why_blocked(SubjectKind::Cluster, "prod").runnable(), runnable);
+    }
+}
+
+#[test]
+fn a_load_balancer_is_deleted_only_with_all_of_its_subnets() {
+    let arn = balancer_arn("app/web/1");
+    let set_subnets = Remedy::SetSubnets {
+        arn: arn.clone(),
+        subnet_ids: vec![OTHER_SUBNET.into(), "subnet-c".into()],
+    };
+    let deletion = vec![Remedy::UnprotectLoadBalancer(arn.clone()), delete_balancer(&arn)];
+    for (subnets, asked, runnable) in [
+        (
+            &[SUBNET, OTHER_SUBNET, "subnet-c"][..],
+            &[SUBNET][..],
+            vec![set_subnets],
+        ),
+        (&[SUBNET, OTHER_SUBNET], &[SUBNET], Vec::new()),
+        (&[SUBNET, OTHER_SUBNET], &[SUBNET, OTHER_SUBNET], deletion),
+    ] {
+        let mut scene = Scene::new();
+        scene.add_balancer("app/web/1", &[]);
+        scene.protect(&arn);
+        items(&mut scene.network.load_balancers)[0].subnet_ids = subnets.iter().map(|id| id.to_string()).collect();
+
+        let subjects: Vec<_> = asked.iter().map(|id| (SubjectKind::Subnet, *id)).collect();
+        assert_eq!(scene.ask(&subjects).runnable(), runnable, "{asked:?} of {subnets:?}");
+    }
+}
+
+#[test]
+fn a_rule_is_revoked_only_if_it_admits_nothing_that_stays() {
+    for (has_live_node, is_runnable) in [(true, false), (false, true)] {
+        let mut scene = Scene::new();
+        scene.add_security_group("sg-nodes", &[]);
+        let rule = Reference {
+            holder: "sg-database".into(),
+            target: "sg-nodes".into(),
+            ..Reference::default()
+        };
+        scene
+            .add_security_group("sg-database", &[])
+            .references
+            .push(rule.clone());
+        if has_live_node {
+            scene.add_cluster("prod", "ACTIVE");
+            scene.add_node_group("web");
+            scene.eni("eni-of-i-web").group_ids = vec!["sg-nodes".into()];
+        }
+
+        for (kind, id) in [(SubjectKind::SecurityGroup, "sg-nodes"), (SubjectKind::Vpc, VPC)] {
+            let runnable = scene.why_blocked(kind, id).runnable();
+            assert_eq!(
+                runnable.contains(&Remedy::RevokeReference(rule.clone())),
+                is_runnable,
+                "{id}"
+            );
+        }
+    }
+}
+
+#[test]
+fn only_eksctls_own_stack_is_deleted_with_its_cluster() {
+    let mut scene = Scene::new();
+    scene.add_cluster("prod", "ACTIVE");
+    let by_eksctl = (marks::EKSCTL_CLUSTER, "prod");
+    for (name, tag) in [
+        ("platform", OWNED),
+        ("database", by_eksctl),
+        ("eksctl-prod-addon", by_eksctl),
+    ] {
+        push(
+            &mut scene.contents.stacks,
+            Tagged {
+                name: name.into(),
+                tags: to_tags(&[tag]),
+                ..Tagged::default()
+            },
+        );
+    }
+
+    let deletion = Remedy::DeleteStack {
+        cluster: "prod".into(),
+        name: "eksctl-prod-addon".into(),
+    };
+    assert_eq!(scene.why_blocked(SubjectKind::Cluster, "prod").runnable(), [deletion]);
+}
+
+#[test]
+fn a_transit_gateway_attachment_is_deleted_only_if_its_tags_allow() {
+    for (tags, count) in [(None, 0), (Some(to_tags(&[KEEP])), 0), (Some(Tags::default()), 1)] {
+        let mut scene = Scene::new();
+        scene.add_eni(
+            ENI,
+            typed(
+                "transit_gateway",
+                "Network Interface for Transit Gateway Attachment tgw-attach-1",
+            ),
+        );
+        scene
+            .network
+            .owner_tags
+            .extend(tags.map(|tags| ("tgw-attach-1".to_owned(), tags)));
+
+        assert_eq!(scene.why_blocked(SubjectKind::Subnet, SUBNET).runnable().len(), count);
     }
 }

@@ -164,6 +164,7 @@ impl Scene {
         self.add_eni(&format!("eni-of-{path}"), managed(&eni_description(&id)));
         let balancer = LoadBalancer {
             id: id.clone(),
+            name: "k8s-shop-web-0123456789".into(),
             vpc_id: VPC.into(),
             tags: to_tags(tags),
             ..Default::default()

@@ -9,7 +9,7 @@ use crate::eni_owner::tests::{
     ENI, detached, endpoints, managed, ownerless, plain, resources, services, tagged, typed,
 };
 use crate::guard::Condition;
-use crate::guard::liveness::Liveness;
+use crate::guard::liveness::{Doubt, Liveness};
 use crate::kinds::eni::Eni;
 use crate::kinds::instance::InstanceState;
 use crate::kinds::load_balancer::LoadBalancer;
@@ -185,6 +185,7 @@ fn a_dead_clusters_load_balancer_is_traced_to_its_object_and_swept() {
 fn a_dead_clusters_nodes_and_leaked_enis_are_swept() {
     let of_pods = [OWNED, ("eks:eni:owner", "eks-vpc-resource-controller")];
     let mut scene = Scene::new();
+    scene.add_security_group("sg-cluster", &[(marks::EKS_CLUSTER, "prod")]);
     scene.add_instance("i-karpenter", SUBNET, &[OWNED, FOR_NODE_POOL]);
     scene.add_leaked_eni("eni-cni");
     scene.add_eni(
@@ -253,11 +254,15 @@ fn what_a_live_cluster_would_put_back_is_deleted_at_its_source() {
 }
 
 #[test]
-fn a_cluster_of_the_same_name_in_another_vpc_is_not_the_owner() {
+fn a_namesake_in_another_vpc_may_be_the_owner_unless_eks_left_a_trace_here() {
     let mut scene = Scene::new();
     scene.clusters.push(cluster("prod", "ACTIVE", "vpc-elsewhere"));
     scene.add_ingress();
 
+    let answer = why_subnet(&scene);
+    answer.assert_withholds(sweep(), Condition::Doubt(Doubt::NamesakeLives));
+
+    scene.add_security_group("sg-cluster", &[(marks::EKS_CLUSTER, "prod")]);
     assert_eq!(
         why_subnet(&scene).origins(),
         [(source(Ingress, "shop/web"), Liveness::Gone)]
