@@ -1,22 +1,29 @@
 //! Reads errors and unfinished deletions out of any tool's output, whatever stands in front of each line.
 
+mod json;
+mod prefix;
+mod wrapping;
+
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 use serde::Deserialize;
 
+use self::prefix::shape;
+use self::wrapping::Unwrapper;
 use super::{Diagnostic, Engine, Log, Unfinished};
 use crate::base::text::{self, pattern};
 
 /// These bound the work on input that is no log. No tool's error comes near them.
 const LONGEST_LINE: usize = 8000;
 const MOST_LINES_PER_ERROR: usize = 200;
+const DEEPEST_QUOTING: usize = 3;
 
 const ADDRESS: &str = r#"(?:[\w\-\u{80}-\u{24ff}\u{2600}-\u{10ffff}]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.?)+"#;
 static ENDS_IN_ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!(r"(?:^|\s)({ADDRESS})(?: \(deposed[^)]*\))?$")));
-static PROGRESS_ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\[id=|\(ID: )([^,\])]+)"));
+    LazyLock::new(|| pattern(&format!(r"(?:^|[\s:|])({ADDRESS})(?: \(deposed[^)]*\))?$")));
+static PROGRESS_ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\[id=|\(ID: )([^,\])]+)[,\])]"));
 /// Terraform 0.11 lists its errors as `* ADDRESS: message`.
 static LISTED_ERROR: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:^|\s)\* ((?:module\.[\w-]+\.)*[a-z0-9]+_\w+\.[\w.\[\]-]+)(?: \(\w+\))?: "));
@@ -26,10 +33,12 @@ static ERROR_START: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?:^|[^\w"'=-])((?:Error|ERROR):\s+|##\[error\]|\[✖\]\s*)"#,
         r"|(?:^|[\dZ\]:\t]\s+)(error:\s+)",
         r"|(?:^|\s)()(?:An error occurred \(|Error (?:delet|wait|detach|apply)|AWS::\S+ DELETE_FAILED|DELETE_FAILED)",
+        r"|(?:^|\s)()(?:\d+ pods are unevictable|error when evicting pod)",
     ))
 });
 /// A line with one of these is an error, even if nothing else says so.
-const FAILURES: [&str; 7] = [
+const FAILURES: [&str; 8] = [
+    "must remove roles from instance profile",
     "DependencyViolation",
     "ResourceInUse",
     "DeleteConflict",
@@ -41,15 +50,37 @@ const FAILURES: [&str; 7] = [
 /// The quoted configuration under an error can hold anything, secrets too.
 static SOURCE_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\d+:( |$)|on .* line \d+|[├│])"));
 static BUILDKITE_STAMP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b_bk;t=\d+(?:\x07|\x1b\\)"));
-static CLUSTER_ARN: LazyLock<Regex> = LazyLock::new(|| pattern(r"arn:[\w-]+:eks:[\w-]+:\d{12}:cluster/([\w-]+)"));
-static STACK_EVENT_FIELD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#""(PhysicalResourceId|Resource(?:Type|Status|StatusReason|Properties))": "(.*)",?$"#));
+static BROKEN_COLOUR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:\^\[|\\(?:e|033|x1[bB]|u001[bB])|#033|<0x1b>|ESC|[←␛?\x{fffd}])?\[\d[\d;]*m"));
+/// An ARN, the AWS provider's errors, eksctl's lines, and the progress and the requests of unmoor's hooks.
+static CLUSTER_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"arn:[\w-]+:eks:[\w-]+:\d{12}:cluster/([\w-]+)",
+        r"|EKS (?:Cluster|Node Group|Fargate Profile|Add-On) \(([\w-]+)[:)]",
+        r#"|(?:EKS|from|in) cluster "([\w-]+)""#,
+        r"|\bcluster ([\w-]+)(?: \(|: | is still )(?:alive|being deleted)",
+        r#"|"cluster_name":"([\w-]+)""#,
+    ))
+});
+const PHRASES: [(&str, Option<DeletionEvent>); 9] = [
+    (": Destroying...", Some(DeletionEvent::Began)),
+    (": Still destroying...", Some(DeletionEvent::Hangs)),
+    (": Destruction complete", Some(DeletionEvent::Completed)),
+    (": Refreshing state...", None),
+    (": Read complete after", None),
+    (": Creation complete after", None),
+    (": Modifying...", None),
+    (": Still modifying...", None),
+    (": Still creating...", None),
+];
+/// The keys under which tools quote output in JSON. An item of a list has none.
+const OUTPUT_KEYS: [&str; 9] = [
+    "", "@message", "message", "msg", "log", "line", "output", "stdout", "stderr",
+];
 
 pub fn parse(output: &str) -> Log {
     let mut reader = LogParser::default();
-    for line in output.lines() {
-        reader.raw_line(line);
-    }
+    reader.text(output, 0);
     let mut unfinished: Vec<_> = reader.unfinished.into_values().collect();
     unfinished.sort_by_key(|(order, _)| *order);
     Log {
@@ -72,7 +103,11 @@ struct LogParser {
     log: Log,
     within: Within,
     lines_read: usize,
-    /// By the shape of the line's prefix, which tells Terragrunt's units apart, and by address.
+    unwrapper: Unwrapper,
+    /// That of the diagnostic whose JSON fields are being read.
+    severity: String,
+    previous_key: String,
+    /// By the names in the line's prefix, which tell Terragrunt's units apart, and by address.
     unfinished: BTreeMap<(Vec<String>, String), (usize, Unfinished)>,
     /// The resource of the CloudFormation event that is being read: its ID and its type.
     stack_resource: (String, String),
@@ -88,32 +123,35 @@ struct ErrorStart<'a> {
     address: Option<String>,
 }
 
-/// The words of a prefix, without the digits that change from line to line.
-fn shape(prefix: &str) -> Vec<String> {
-    let words = prefix.split_whitespace().filter(|word| !["│", "|"].contains(word));
-    words
-        .map(|word| {
-            if word.contains(':') {
-                word.replace(|c: char| c.is_ascii_digit(), "")
-            } else {
-                word.into()
-            }
-        })
-        .collect()
-}
-
-/// Web pages and chat programs replace spaces and dots. An instance key keeps what it has.
-fn plain(line: &str) -> String {
+fn without_colours(line: &str) -> String {
     // Buildkite's time stamp ends in a way that no terminal standard knows.
     let unstamped = if line.contains("\x1b_") {
         BUILDKITE_STAMP.replace_all(line, "")
     } else {
         line.into()
     };
-    let stripped = anstream::adapter::strip_str(&unstamped).to_string();
+    anstream::adapter::strip_str(&unstamped).to_string()
+}
+
+/// A web page, an editor or a system log drops the escape byte of a colour, or shows something in its place.
+fn without_broken_colours(line: String) -> String {
+    let is_code = |rest: &str| {
+        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        after.len() < rest.len() && after.starts_with('m')
+    };
+    if line.split('[').skip(1).any(is_code) {
+        BROKEN_COLOUR.replace_all(&line, "").into_owned()
+    } else {
+        line
+    }
+}
+
+/// Web pages and chat programs replace spaces and dots. An instance key keeps what it has.
+fn plain(line: &str) -> String {
+    let stripped = without_broken_colours(without_colours(line).chars().take(LONGEST_LINE).collect());
     let mut plain = String::new();
     let mut in_key = false;
-    for c in stripped.chars().take(LONGEST_LINE) {
+    for c in stripped.chars() {
         in_key = if in_key {
             !(c == ']' && plain.ends_with('"'))
         } else {
@@ -128,6 +166,10 @@ fn plain(line: &str) -> String {
         }
     }
     plain
+}
+
+fn names_a_failure(line: &str) -> bool {
+    FAILURES.iter().any(|words| line.contains(words))
 }
 
 /// A cluster's ID is its name, and that of a node group or an add-on is `CLUSTER:NAME`.
@@ -145,31 +187,97 @@ fn cluster_in_id<'a>(address: &str, id: &'a str) -> Option<&'a str> {
 }
 
 impl LogParser {
-    fn raw_line(&mut self, line: &str) {
+    /// `depth` counts the JSON strings that the text was quoted in.
+    fn text(&mut self, text: &str, depth: usize) {
+        for line in text.lines().flat_map(|line| line.split('\r')) {
+            self.raw_line(line, depth);
+        }
+    }
+
+    fn raw_line(&mut self, line: &str, depth: usize) {
         let json = line
             .find("{\"@level\"")
             .or_else(|| line.trim_start().starts_with('{').then_some(0));
-        if let Some(event) = json.and_then(|start| serde_json::from_str::<Event>(&line[start..]).ok()) {
+        let event = json.and_then(|start| serde_json::from_str::<Event>(&line[start..]).ok());
+        if let Some(event) = event.filter(Event::is_terraforms) {
             return self.event(event, &line[..json.unwrap_or_default()]);
         }
-        // GitHub Actions escapes the line breaks of what it quotes, and so does whatever quotes it in JSON.
-        let quoted_break = if line.contains("\\nError: ") || line.contains("\\n│") {
-            "\\n"
-        } else {
-            "\n"
-        };
+        let line = without_colours(line);
+        if depth < DEEPEST_QUOTING
+            && let Some(json) = json::within(&line).filter(|json| json::is_readable(json))
+        {
+            for (key, value) in json::Strings(json) {
+                self.json_field(&key, &value, depth);
+            }
+            return;
+        }
+        // GitHub Actions escapes the line breaks of what it quotes, and so does a program that prints a string.
+        let has_quoted_breaks = ["\\nError: ", "\\n│", "\\n\\u", "\\n\\x1b"]
+            .iter()
+            .any(|start| line.contains(start));
+        let quoted_break = if has_quoted_breaks { "\\n" } else { "\n" };
         for part in line.split("%0A").flat_map(|part| part.split(quoted_break)) {
-            self.line(plain(part).trim());
+            let whole = self.unwrapper.unwrapped(plain(part).trim());
+            self.line(&whole);
+        }
+    }
+
+    /// A string of Terraform's events when they are not one to a line, of CloudFormation's, or of any other JSON.
+    fn json_field(&mut self, key: &str, value: &str, depth: usize) {
+        let is_in_error = matches!(self.within, Within::Error(_));
+        let previous_key = std::mem::replace(&mut self.previous_key, key.into());
+        match key {
+            "severity" => self.severity = value.into(),
+            "summary" if !self.severity.is_empty() => {
+                // An event's `@message` has said the same.
+                let latest = self.log.errors.last().and_then(|error| error.lines.first());
+                let is_repeat = is_in_error && latest.is_some_and(|line| value.starts_with(line.as_str()));
+                if std::mem::take(&mut self.severity) != "error" {
+                    self.within = Within::Warning;
+                } else if !is_repeat {
+                    self.begin_error("", &plain(value), None);
+                }
+            }
+            "detail" | "ResourceStatusReason" if is_in_error => self.continue_error(&plain(value)),
+            // Where keys are sorted, an address comes first, and would be taken for the previous error's.
+            "address" if is_in_error && previous_key == "detail" => self.continue_error(&format!("with {value},")),
+
+            "PhysicalResourceId" => {
+                self.stack_resource.0 = value.into();
+                self.within = Within::Nothing;
+            }
+            "ResourceType" => self.stack_resource.1 = value.replace("::", " "),
+            "ResourceStatus" if value == "DELETE_FAILED" => {
+                let (id, kind) = std::mem::take(&mut self.stack_resource);
+                self.begin_error("", &format!("deleting {kind} ({id}):"), None);
+            }
+            "ResourceStatus" => self.within = Within::Nothing,
+
+            // These tell of no error, or quote configuration, which can hold anything.
+            "detail" | "ResourceStatusReason" | "ResourceProperties" | "code" | "context" => {}
+            _ if OUTPUT_KEYS.contains(&key) => self.text(value, depth + 1),
+            _ if value.contains("Error: ") || value.contains('\n') || names_a_failure(value) => {
+                self.within = Within::Nothing;
+                self.text(value, depth + 1);
+                self.within = Within::Nothing;
+            }
+            _ => self.read_cluster_names(value),
+        }
+    }
+
+    fn read_cluster_names(&mut self, line: &str) {
+        if !line.contains("cluster") && !line.contains("EKS ") {
+            return;
+        }
+        for found in CLUSTER_NAME.captures_iter(line) {
+            let name = found.iter().skip(1).flatten().next();
+            self.log.clusters.extend(name.map(|name| name.as_str().to_owned()));
         }
     }
 
     fn line(&mut self, line: &str) {
         self.lines_read += 1;
-        if line.contains(":cluster/") {
-            self.log
-                .clusters
-                .extend(CLUSTER_ARN.captures(line).map(|found| found[1].to_owned()));
-        }
+        self.read_cluster_names(line);
         if let Some(heading) = line.strip_suffix(" must be replaced") {
             self.replaced = heading
                 .split_once("# ")
@@ -179,10 +287,6 @@ impl LogParser {
         }
         let was_progress = self.read_progress(line);
         if was_progress {
-            return;
-        }
-        let was_stack_event = self.read_stack_event(line);
-        if was_stack_event {
             return;
         }
         let boxed = line.split_once('│').map(|(_, content)| content.trim());
@@ -239,7 +343,7 @@ impl LogParser {
                 address,
             });
         }
-        let may_begin = ["rror", "ERROR", "✖", "DELETE_FAILED"]
+        let may_begin = ["rror", "ERROR", "✖", "DELETE_FAILED", "unevictable"]
             .iter()
             .any(|word| line.contains(word));
         let found = if may_begin { ERROR_START.captures(line) } else { None };
@@ -250,7 +354,7 @@ impl LogParser {
                 address: None,
             });
         }
-        if matches!(self.within, Within::Nothing) && FAILURES.iter().any(|words| line.contains(words)) {
+        if matches!(self.within, Within::Nothing) && names_a_failure(line) {
             return Some(ErrorStart {
                 prefix: "",
                 summary: line,
@@ -282,17 +386,6 @@ impl LogParser {
 
     /// Returns whether the line tells of a resource's progress.
     fn read_progress(&mut self, line: &str) -> bool {
-        const PHRASES: [(&str, Option<DeletionEvent>); 9] = [
-            (": Destroying...", Some(DeletionEvent::Began)),
-            (": Still destroying...", Some(DeletionEvent::Hangs)),
-            (": Destruction complete", Some(DeletionEvent::Completed)),
-            (": Refreshing state...", None),
-            (": Read complete after", None),
-            (": Creation complete after", None),
-            (": Modifying...", None),
-            (": Still modifying...", None),
-            (": Still creating...", None),
-        ];
         let Some((at, stage)) = PHRASES
             .iter()
             .find_map(|(phrase, stage)| Some((line.find(phrase)?, *stage)))
@@ -318,11 +411,12 @@ impl LogParser {
                 .clusters
                 .extend(cluster.filter(|name| *name != "arn").map(str::to_owned));
         }
-        let key = (shape(prefix), address.to_owned());
+        let key = (prefix::names(prefix), address.to_owned());
         match stage {
             None => {}
             Some(DeletionEvent::Completed) => {
                 self.unfinished.remove(&key);
+                self.log.deleted.insert(address.into());
             }
             Some(stage) => {
                 let new = (
@@ -341,36 +435,15 @@ impl LogParser {
         }
     }
 
-    /// Returns whether the line is a field of `describe-stack-events`.
-    fn read_stack_event(&mut self, line: &str) -> bool {
-        let Some(field) = line
-            .contains("Resource")
-            .then(|| STACK_EVENT_FIELD.captures(line))
-            .flatten()
-        else {
-            return false;
-        };
-        match &field[1] {
-            "PhysicalResourceId" => self.stack_resource.0 = field[2].into(),
-            "ResourceType" => self.stack_resource.1 = field[2].replace("::", " "),
-            "ResourceStatus" if &field[2] == "DELETE_FAILED" => {
-                let (id, kind) = std::mem::take(&mut self.stack_resource);
-                self.begin_error("", &format!("deleting {kind} ({id}):"), None);
-                return true;
-            }
-            "ResourceStatusReason" if matches!(self.within, Within::Error(_)) => self.continue_error(&field[2]),
-            _ => {}
-        }
-        self.within = Within::Nothing;
-        true
-    }
-
     fn event(&mut self, event: Event, prefix: &str) {
         self.lines_read += 1;
         if let Some(quoted) = &event.msg {
-            for line in quoted.lines() {
+            for line in quoted.split(['\n', '\r']) {
                 self.line(plain(line).trim());
             }
+        }
+        if event.kind == "provision_progress" {
+            self.read_cluster_names(&text::shorten(&event.message, LONGEST_LINE));
         }
         if event.kind == "version" {
             self.log.engine = Some(if event.tofu.is_some() {
@@ -418,11 +491,21 @@ enum DeletionEvent {
 struct Event {
     #[serde(rename = "type")]
     kind: String,
+    #[serde(rename = "@message")]
+    message: String,
     terraform: Option<String>,
     tofu: Option<String>,
     hook: Option<EventHook>,
     diagnostic: Option<EventDiagnostic>,
     msg: Option<String>,
+}
+
+impl Event {
+    /// Every JSON object reads as an event, since no field is required.
+    fn is_terraforms(&self) -> bool {
+        let is_typed = self.kind == "version" || (!self.kind.is_empty() && !self.message.is_empty());
+        is_typed || self.hook.is_some() || self.diagnostic.is_some() || self.msg.is_some()
+    }
 }
 
 #[derive(Default, Deserialize)]

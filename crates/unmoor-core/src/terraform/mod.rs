@@ -31,6 +31,8 @@ pub struct Log {
     pub addresses: BTreeMap<String, String>,
     /// Deletions that began and never completed.
     pub unfinished: Vec<Unfinished>,
+    /// The addresses whose deletion completed.
+    pub deleted: BTreeSet<String>,
     /// The EKS clusters that any line names.
     pub clusters: BTreeSet<String>,
     /// What the printed plan replaces with `create_before_destroy`.
