@@ -11,7 +11,8 @@ locals {
     "vpc-cni", "trunk", "branch", "fargate", "ecs", "rds", "elasticache", "efs", "fsx",
     "opensearch", "msk", "redshift", "transit-gateway", "resolver", "client-vpn", "directory", "dms", "glue",
     "sagemaker", "api-gateway", "network-firewall", "instance-connect", "global-accelerator",
-    "prometheus", "cilium", "auto-mode", "instance", "unknown",
+    "prometheus", "cloudfront", "agentcore", "mq", "firehose", "service-endpoint",
+    "cilium", "auto-mode", "instance", "unknown",
   ]
   misspelt_kinds = setsubtract(concat(var.ignore, var.wait_for), local.owner_kinds)
 

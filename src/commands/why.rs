@@ -1,6 +1,7 @@
 //! `unmoor why`: names what blocks a deletion. It only reads.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -23,14 +24,16 @@ use crate::report::why::{self as report, Format};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 const LOG_SIZE_LIMIT: u64 = 64 * MEBIBYTE;
+const HOW_TO_SAVE_A_LOG: &str =
+    "errors go to stderr, so run: terraform destroy 2>&1 | tee destroy.log; unmoor why destroy.log";
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
     /// The ID or ARN of what will not go: a VPC, subnet, security group, ENI, gateway, Elastic IP, CIDR association,
     /// load balancer, listener, target group, certificate, hosted zone, role, OIDC provider or log group.
-    /// Or a cluster's name. Or -, to read a failed or hanging destroy's log from stdin
-    #[arg(value_name = "ID|ARN|CLUSTER|-", required_unless_present = "from_snapshot")]
+    /// Or a cluster's name. Or the file of a failed or hanging destroy's log, with - for stdin
+    #[arg(value_name = "ID|ARN|CLUSTER|LOG", required_unless_present = "from_snapshot")]
     resources: Vec<String>,
     /// A state file or `show -json` output (- for stdin). What is in it is labelled, and gets no command
     #[arg(long, value_name = "FILE")]
@@ -60,7 +63,9 @@ pub async fn run(mut options: Options) -> Result<Outcome> {
         snapshots,
     }) = options.recording.open(false)?
     {
-        let question = replayed_question(&options, question)?;
+        let mut question = replayed_question(&options, question)?;
+        let behind = why::clusters_behind(&question, &snapshots[0]);
+        question.look_inside(&behind);
         return report::outcome(&why::explain(&question, &snapshots[0]), &question, &shell, format);
     }
 
@@ -75,10 +80,14 @@ pub async fn run(mut options: Options) -> Result<Outcome> {
         .match_place(regional.filter(|id| Arn::parse(id).is_some_and(|arn| !arn.region.is_empty())))?;
     options.access.check().await?;
     let aws = options.session.open(DEFAULT_TIMEOUT).await?;
-    let snapshot = aws
+    let mut snapshot = aws
         .waiter()
         .bounded(subjects::read(&aws, &options.access, &question.subjects))
         .await?;
+    let behind = why::clusters_behind(&question, &snapshot);
+    let adding = Box::pin(subjects::add_objects(&aws, &options.access, &behind, &mut snapshot));
+    aws.waiter().bounded(adding).await?;
+    question.look_inside(&behind);
     let answer = why::explain(&question, &snapshot);
     let outcome = report::outcome(&answer, &question, &aws.shell, format);
 
@@ -124,13 +133,16 @@ fn read_state(options: &Options) -> Result<Option<Managed>> {
 }
 
 fn question(options: &Options) -> Result<Question> {
-    let words: Vec<&str> = options
+    let (logs, lists): (Vec<&str>, Vec<&str>) = options
         .resources
         .iter()
-        .flat_map(|list| list.split(','))
+        .map(String::as_str)
+        .partition(|argument| is_log_file(argument));
+    let words = lists.iter().flat_map(|list| list.split(','));
+    let (dashes, words): (Vec<&str>, Vec<&str>) = words
         .filter(|word| !word.trim().is_empty())
-        .collect();
-    let reads_log = words.contains(&"-");
+        .partition(|word| *word == "-");
+    let reads_log = !dashes.is_empty();
     if reads_log && options.state.as_deref() == Some(Path::new("-")) {
         return Err(
             Error::bad_input("the log and the state cannot both come from stdin").hint("save one of them to a file")
@@ -138,26 +150,31 @@ fn question(options: &Options) -> Result<Question> {
     }
     let mut given = Vec::new();
     for word in words {
-        if word != "-" {
-            given.push(parse_subject(word)?);
-        }
+        given.push(parse_subject(word)?);
     }
     let state = read_state(options)?;
 
     let Failures {
         mut subjects,
         unexplained,
-    } = if reads_log {
-        failed_on_stdin(&given, state.as_ref())?
+    } = if reads_log || !logs.is_empty() {
+        failed_in(&read_logs(&logs, reads_log)?, &given, state.as_ref())?
     } else {
         Failures::default()
     };
     given.retain(|subject| !only_locates_workloads(subject, &subjects));
+    for subject in &mut given {
+        // The log's error must still find its cause.
+        let failed = subjects.iter().find(|failed| failed.key() == subject.key());
+        subject.engine = failed.and_then(|failed| failed.engine);
+    }
     subjects.splice(0..0, given);
     let mut seen = BTreeSet::new();
     subjects.retain(|subject| seen.insert(subject.key()));
     if subjects.is_empty() {
-        return Err(Error::bad_input("there is nothing to explain").hint("give an ID, an ARN, a cluster name, or -"));
+        return Err(
+            Error::bad_input("there is nothing to explain").hint("give an ID, an ARN, a cluster name, or a log")
+        );
     }
     if subjects.len() > MOST_SUBJECTS {
         return Err(Error::bad_input(format!(
@@ -187,15 +204,38 @@ fn only_locates_workloads(given: &Subject, failed: &[Subject]) -> bool {
     given.kind == SubjectKind::Cluster
         && failed
             .iter()
-            .any(|subject| subject.kind == SubjectKind::Workloads && subject.id == given.id)
+            .any(|subject| subject.kind != SubjectKind::Cluster && subject.cluster_name() == Some(given.id.as_str()))
 }
 
-fn failed_on_stdin(given: &[Subject], state: Option<&Managed>) -> Result<Failures> {
-    let hint = "errors go to stderr, so run: terraform destroy 2>&1 | tee destroy.log; unmoor why - < destroy.log";
-    if std::io::stdin().is_terminal() {
-        return Err(Error::bad_input("- reads Terraform's output from stdin, which is a terminal").hint(hint));
+/// What could be a cluster's name is one, whatever lies in this folder: kubeconfigs are often named after theirs.
+fn is_log_file(argument: &str) -> bool {
+    argument != "-" && Subject::parse(argument).is_err() && Path::new(argument).exists()
+}
+
+/// As one log, so that a later one can complete what hangs in an earlier one.
+fn read_logs(paths: &[&str], with_stdin: bool) -> Result<String> {
+    let mut texts = Vec::new();
+    for path in paths {
+        let what = format!("the log {}", text::one_line(path));
+        let file = File::open(path).map_err(|error| Error::bad_input(format!("cannot read {what}: {error}")))?;
+        texts.push(input::require_text(
+            input::read_bytes(file, &what, LOG_SIZE_LIMIT)?,
+            &what,
+        )?);
     }
-    let mut log = log::parse(&input::read_stdin(LOG_SIZE_LIMIT)?);
+    if with_stdin {
+        if std::io::stdin().is_terminal() {
+            let message = "- reads Terraform's output from stdin, which is a terminal";
+            return Err(Error::bad_input(message).hint(HOW_TO_SAVE_A_LOG));
+        }
+        let bytes = input::read_bytes(std::io::stdin(), "the input", LOG_SIZE_LIMIT)?;
+        texts.push(input::require_text(bytes, "the input")?);
+    }
+    Ok(texts.join("\n"))
+}
+
+fn failed_in(output: &str, given: &[Subject], state: Option<&Managed>) -> Result<Failures> {
+    let mut log = log::parse(output);
     if log.clusters.is_empty() {
         log.clusters.extend(
             state
@@ -213,7 +253,9 @@ fn failed_on_stdin(given: &[Subject], state: Option<&Managed>) -> Result<Failure
         return Ok(failures);
     }
     if failures.unexplained.is_empty() {
-        return Err(Error::bad_input("the input holds no Terraform error, and no deletion that hangs").hint(hint));
+        return Err(
+            Error::bad_input("the input holds no Terraform error, and no deletion that hangs").hint(HOW_TO_SAVE_A_LOG),
+        );
     }
     let errors: String = failures
         .unexplained
@@ -226,7 +268,7 @@ fn failed_on_stdin(given: &[Subject], state: Option<&Managed>) -> Result<Failure
         "the input has {count}, about nothing that unmoor why knows:{errors}"
     ))
     .hint(
-        "give an ID; for a Helm or namespace timeout, add the cluster's name after the -; \
+        "give an ID; for an error of Helm or Kubernetes, add the cluster's name after the log; \
          for \"Instance cannot be destroyed\", run unmoor plan",
     ))
 }

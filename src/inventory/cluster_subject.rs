@@ -1,5 +1,7 @@
 //! Reads a cluster's compute, its Kubernetes objects, and what carries its name.
 
+use std::collections::BTreeSet;
+
 use futures::future::try_join_all;
 use futures::try_join;
 use unmoor_core::base::error::Result;
@@ -10,7 +12,7 @@ use unmoor_core::snapshot::ClusterContents;
 use unmoor_core::why::KUBERNETES_KINDS;
 
 use super::reader::Reader;
-use super::{cluster, region};
+use super::{cluster, region, terminating};
 use crate::gateways::aws::{Aws, Filter};
 use crate::gateways::kube::Access;
 
@@ -37,19 +39,9 @@ pub async fn read(
         eks_parts(reader, name, cluster.is_some()),
         reader.fact(vpc_ids),
         reader.fact(auto_scaling_groups(aws, name)),
-        reader.fact(aws.stacks())
+        reader.fact(stacks(aws, name))
     )?;
-    let stacks = stacks.map(|all| {
-        all.into_iter()
-            .filter(|stack| {
-                stack
-                    .tags
-                    .0
-                    .iter()
-                    .any(|(key, value)| key.ends_with(name) || value == name)
-            })
-            .collect()
-    });
+    let protected_stacks = stacks.known().map(|(_, protected)| protected.clone());
     Ok(ClusterContents {
         node_groups: in_eks.node_groups,
         fargate_profiles: in_eks.fargate_profiles,
@@ -57,7 +49,8 @@ pub async fn read(
         capabilities: in_eks.capabilities,
         vpc_ids,
         auto_scaling_groups,
-        stacks,
+        stacks: stacks.map(|(all, _)| all),
+        protected_stacks: protected_stacks.unwrap_or_default(),
         ..inside
     })
 }
@@ -81,6 +74,23 @@ async fn eks_parts(reader: Reader<'_>, name: &str, exists: bool) -> Result<Clust
         capabilities,
         ..ClusterContents::default()
     })
+}
+
+/// The stacks whose tags name the cluster, and the names of those that have termination protection.
+async fn stacks(aws: &Aws, cluster: &str) -> Result<(Vec<Tagged>, BTreeSet<String>)> {
+    let mut stacks = aws.stacks().await?;
+    stacks.retain(|stack| {
+        let mut tags = stack.tags.0.iter();
+        tags.any(|(key, value)| key.ends_with(cluster) || value == cluster)
+    });
+    let mut protected = BTreeSet::new();
+    for stack in &stacks {
+        let is_going = ["DELETE_IN_PROGRESS", "DELETE_COMPLETE"].contains(&stack.status.as_str());
+        if !is_going && aws.has_termination_protection(&stack.name).await? {
+            protected.insert(stack.name.clone());
+        }
+    }
+    Ok((stacks, protected))
 }
 
 async fn auto_scaling_groups(aws: &Aws, cluster: &str) -> Result<Vec<Tagged>> {
@@ -118,7 +128,11 @@ async fn kubernetes(reader: Reader<'_>, access: &Access, cluster: Option<&Cluste
             Ok(kube) => kube,
             Err(error) => return Ok(Err(error)),
         };
-        Ok(try_join_all(KUBERNETES_KINDS.map(async |kind| Ok((kind, reader.fact(kube.list(kind)).await?)))).await)
+        let known =
+            try_join_all(KUBERNETES_KINDS.map(async |kind| Result::Ok((kind, reader.fact(kube.list(kind)).await?))));
+        let others = Box::pin(terminating::of_other_kinds(reader, &kube, &KUBERNETES_KINDS));
+        let both = try_join!(known, others);
+        Result::Ok(both)
     };
     let (has_oidc_provider, listings) = try_join!(reader.fact(provider), listings)?;
     let mut contents = ClusterContents {
@@ -126,7 +140,10 @@ async fn kubernetes(reader: Reader<'_>, access: &Access, cluster: Option<&Cluste
         ..ClusterContents::default()
     };
     match listings {
-        Ok(listings) => contents.objects.extend(listings),
+        Ok((known, others)) => {
+            contents.objects.extend(known);
+            contents.other_terminating = others;
+        }
         Err(error) => contents.unusable = Some(cluster::unusable(aws, cluster, &error).await),
     }
     Ok(contents)

@@ -15,5 +15,6 @@ pub mod subnets;
 pub mod sweep;
 mod tags;
 pub mod targets;
+mod terminating;
 
 pub use self::reader::{Reader, incomplete};

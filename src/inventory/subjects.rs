@@ -7,17 +7,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::future::try_join_all;
 use futures::try_join;
 use strum::IntoEnumIterator;
-use unmoor_core::base::error::Result;
+use unmoor_core::base::error::{Fault, Result};
 use unmoor_core::base::fact::Fact;
 use unmoor_core::base::ids::Arn;
 use unmoor_core::eni_owner::{Owner, OwnerKind};
 use unmoor_core::guard::liveness::Census;
+use unmoor_core::kinds::load_balancer::plain_host;
 use unmoor_core::kinds::marks;
 use unmoor_core::kinds::outside_vpc::instance_profiles::InstanceProfile;
 use unmoor_core::kinds::security_group::SecurityGroup;
 use unmoor_core::kinds::vpc::PartKind;
-use unmoor_core::snapshot::{Located, Network, Snapshot, VpcContents};
-use unmoor_core::why::{Subject, SubjectKind};
+use unmoor_core::snapshot::{ClusterContents, Located, Network, Snapshot, VpcContents};
+use unmoor_core::why::{Subject, SubjectKind, is_balancer_host};
 
 use super::cluster_subject;
 use super::network::{VpcReader, endpoints_behind};
@@ -33,16 +34,17 @@ pub async fn read(aws: &Aws, access: &Access, subjects: &[Subject]) -> Result<Sn
     let mut resources: Vec<&Subject> = Vec::new();
     let mut cluster_names: BTreeSet<String> = BTreeSet::new();
     for subject in subjects {
-        match subject.kind {
-            SubjectKind::Cluster | SubjectKind::Workloads => {
-                cluster_names.insert(subject.id.clone());
+        match subject.cluster_name() {
+            Some(name) => {
+                cluster_names.insert(name.into());
             }
-            SubjectKind::Provider => {}
-            _ => resources.push(subject),
+            None if matches!(subject.kind, SubjectKind::Provider | SubjectKind::StackRole) => {}
+            None => resources.push(subject),
         }
     }
     let (located, clusters) = try_join!(locate_all(reader, &resources), reader.clusters(cluster_names))?;
     snapshot.subjects.extend(located);
+    snapshot.balancers_in_zones = Box::pin(balancers_in_zones(reader, &snapshot)).await?;
     for (name, cluster) in &clusters {
         let Some(cluster) = cluster.known() else { continue };
         let is_whole = subjects
@@ -65,6 +67,50 @@ pub async fn read(aws: &Aws, access: &Access, subjects: &[Subject]) -> Result<Sn
         .map(|network| (network.id.clone(), Some(network)))
         .collect();
     Ok(snapshot)
+}
+
+/// Adds the Kubernetes objects of clusters that nobody asked about, and that stand behind something in the way.
+pub async fn add_objects(aws: &Aws, access: &Access, names: &BTreeSet<String>, snapshot: &mut Snapshot) -> Result<()> {
+    let reader = Reader::lenient(aws);
+    for name in names {
+        if snapshot.cluster_contents.contains_key(name) {
+            continue;
+        }
+        let Ok(Some(cluster)) = snapshot.cluster(name) else {
+            continue;
+        };
+        let contents = match cluster_subject::read(reader, access, name, Some(cluster), false).await {
+            Ok(contents) => contents,
+            Err(error) if matches!(error.fault, Fault::Deadline | Fault::Credentials) => return Err(error),
+            // The kubeconfig may be meant for another cluster, and the answer is of use without this one.
+            Err(error) => ClusterContents {
+                unusable: Some(super::cluster::unusable(aws, cluster, &error).await),
+                ..ClusterContents::default()
+            },
+        };
+        snapshot.cluster_contents.insert(name.clone(), contents);
+    }
+    Ok(())
+}
+
+/// The VPC of each load balancer that a zone's record points at, by host name.
+async fn balancers_in_zones(reader: Reader<'_>, snapshot: &Snapshot) -> Result<Fact<BTreeMap<String, String>>> {
+    let mut hosts: BTreeSet<&String> = BTreeSet::new();
+    for located in snapshot.subjects.values().filter_map(Fact::known).flatten() {
+        if let Located::HostedZone(records) = located {
+            hosts.extend(records.iter().flat_map(|record| &record.hosts));
+        }
+    }
+    if !hosts.iter().any(|host| is_balancer_host(host)) {
+        return Ok(Fact::default());
+    }
+    let balancers = reader.fact(reader.aws.load_balancers()).await?;
+    Ok(balancers.map(|all| {
+        let by_host = all
+            .into_iter()
+            .map(|balancer| (plain_host(&balancer.dns_name), balancer.vpc_id));
+        by_host.filter(|(host, _)| hosts.contains(host)).collect()
+    }))
 }
 
 /// The VPCs in which the subjects were found, side by side.
@@ -92,6 +138,14 @@ async fn read_networks(reader: Reader<'_>, subjects: &[Subject], snapshot: &Snap
         .cluster_contents
         .values()
         .flat_map(|contents| contents.vpc_ids.items())
+        .chain(
+            snapshot
+                .balancers_in_zones
+                .known()
+                .into_iter()
+                .flat_map(BTreeMap::values),
+        )
+        .filter(|id| !id.is_empty())
         .collect();
 
     let read = async |id: &&String| {
@@ -129,6 +183,10 @@ async fn locate(reader: Reader<'_>, subject: &Subject) -> Result<Option<Located>
         }
         SubjectKind::Eni => aws.enis(by_id("network-interface-id")).await?.pop().map(Located::Eni),
         SubjectKind::InternetGateway | SubjectKind::NatGateway => aws.gateway(id).await?.map(Located::Gateway),
+        SubjectKind::LoadBalancer if subject.is_balancer_name() => {
+            let mut all = aws.load_balancers().await?.into_iter();
+            all.find(|balancer| balancer.name == id).map(Located::LoadBalancer)
+        }
         SubjectKind::LoadBalancer => aws.load_balancer(id).await?.map(Located::LoadBalancer),
         SubjectKind::TargetGroup => target_group(reader, id).await?,
         SubjectKind::Listener => listener(aws, id).await?,
@@ -160,7 +218,11 @@ async fn locate(reader: Reader<'_>, subject: &Subject) -> Result<Option<Located>
             )?;
             Some(Located::OidcProvider(exists, users))
         }
-        SubjectKind::Cluster | SubjectKind::Workloads | SubjectKind::Provider => None,
+        SubjectKind::Cluster
+        | SubjectKind::Workloads
+        | SubjectKind::Provider
+        | SubjectKind::Access
+        | SubjectKind::StackRole => None,
     })
 }
 

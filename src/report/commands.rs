@@ -1,15 +1,17 @@
 //! Spells every command that unmoor prints, for a POSIX shell. A change stands bare only if the guard has allowed it.
 
+mod route53;
 #[cfg(test)]
 mod tests;
 
 use itertools::Itertools;
 use serde_json::json;
-use unmoor_core::base::ids::Arn;
+use unmoor_core::base::ids::{Arn, partition_of};
 use unmoor_core::base::text;
 use unmoor_core::eni_owner::{Owner, OwnerKind};
 use unmoor_core::guard::{Allowed, Condition, Keep, Ruling};
 use unmoor_core::kinds::ResourceKind;
+use unmoor_core::kinds::any_object::{AnyObject, resource_name};
 use unmoor_core::kinds::load_balancer::is_classic;
 use unmoor_core::kinds::object::{ADMISSION_POLICY, ObjectKind, ObjectRef};
 use unmoor_core::kinds::outside_vpc::OutsideKind;
@@ -164,6 +166,7 @@ impl Speller {
                 self.aws("ec2 delete-vpc-endpoint-service-configurations --service-ids {}", &[id])
             }
             Remedy::DeleteVpcLink(id) => self.aws("apigateway delete-vpc-link --vpc-link-id {}", &[id]),
+            Remedy::DeleteDnsRecords(records) => self.record_deletion(records)?,
             Remedy::TerminateInstance(id) => self.aws("ec2 terminate-instances --instance-ids {}", &[id]),
             Remedy::DeleteAutoScalingGroup(name) => self.aws(
                 "autoscaling delete-auto-scaling-group --auto-scaling-group-name {} --force-delete",
@@ -177,7 +180,7 @@ impl Speller {
                 "ec2 modify-network-interface-attribute --network-interface-id {} --no-associate-public-ip-address",
                 &[eni],
             ),
-            Remedy::DeleteEniOwner(owner) => self.for_owner(owner, owner_removal(owner)),
+            Remedy::DeleteEniOwner(owner) => self.for_owner(owner, owner_removal(owner)?),
             Remedy::DeleteSecurityGroup { id, .. } => self.aws("ec2 delete-security-group --group-id {}", &[id]),
             Remedy::RevokeReference(reference) => self.revocation(reference),
             Remedy::DeleteEndpoint(id) => self.aws("ec2 delete-vpc-endpoints --vpc-endpoint-ids {}", &[id]),
@@ -209,6 +212,23 @@ impl Speller {
                 &[cluster, name],
             ),
             Remedy::DeleteStack { name, .. } => self.aws("cloudformation delete-stack --stack-name {}", &[name]),
+            Remedy::UnprotectStack { name, .. } => self.aws(
+                "cloudformation update-termination-protection --stack-name {} --no-enable-termination-protection",
+                &[name],
+            ),
+            Remedy::CreateAccessEntry { cluster, principal } => self.aws(
+                "eks create-access-entry --cluster-name {} --principal-arn {}",
+                &[cluster, principal.as_deref().unwrap_or("ARN")],
+            ),
+            Remedy::GrantClusterAdmin { cluster, principal } => {
+                let partition = partition_of(&self.shell.region);
+                let policy = format!("arn:{partition}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy");
+                self.aws(
+                    "eks associate-access-policy --cluster-name {} --principal-arn {} --policy-arn {} \
+                     --access-scope type=cluster",
+                    &[cluster, principal.as_deref().unwrap_or("ARN"), &policy],
+                )
+            }
             Remedy::CreateOidcProvider { issuer } => self.aws(
                 "iam create-open-id-connect-provider --url {} --client-id-list sts.amazonaws.com",
                 &[issuer],
@@ -220,6 +240,13 @@ impl Speller {
             ),
             Remedy::DeleteSource { source, .. } => delete_source(source),
             Remedy::RemoveFinalizers { object, except } if except.is_empty() => remove_finalizers(object),
+            Remedy::ForceObjectAway(AnyObject {
+                resource,
+                namespace,
+                name,
+                uid,
+                ..
+            }) => patch_finalizers_away(resource, namespace.as_deref(), name, uid),
             Remedy::RestoreWebhooks(webhooks) => {
                 let ObjectRef { kind, name, .. } = &webhooks.configuration;
                 let patch = release::webhook_patch(webhooks, false).to_string();
@@ -230,8 +257,7 @@ impl Speller {
             }
             Remedy::Run(subcommand) => self.run(subcommand),
             Remedy::Terraform(engine, change) => state_change(engine.program(), change),
-            Remedy::DeleteDnsRecords(_)
-            | Remedy::RevokeNlbRule(_)
+            Remedy::RevokeNlbRule(_)
             | Remedy::MarkVolumes { .. }
             | Remedy::UnmarkVolumes(_)
             | Remedy::DeleteObject { .. }
@@ -282,10 +308,10 @@ impl Speller {
 
     fn run(&self, subcommand: &Subcommand) -> String {
         match subcommand {
-            Subcommand::Sweep { cluster, vpc_id } => self.keeping(
+            Subcommand::Sweep { cluster, vpc_id, also } => self.keeping(
                 "sweep --cluster-name {} --vpc-id {} --yes",
                 &[cluster, vpc_id],
-                Vec::new(),
+                repeated("--also", also.iter().map(|also| also.0)),
             ),
             Subcommand::Cleanup { cluster, vpc_id, also } => {
                 let flags = [repeated("--also", also), self.kubernetes_flags.clone()].concat();
@@ -330,6 +356,9 @@ impl Speller {
             OwnerKind::Sagemaker if owner.id.is_none() => "sagemaker list-notebook-instances",
             OwnerKind::ApiGateway => "apigatewayv2 get-vpc-links",
             OwnerKind::GlobalAccelerator => "globalaccelerator list-accelerators",
+            OwnerKind::Cloudfront => "cloudfront list-vpc-origins",
+            OwnerKind::Agentcore => "bedrock-agentcore-control list-agent-runtimes",
+            OwnerKind::ServiceEndpoint => "ec2 describe-vpc-endpoints --vpc-endpoint-ids {}",
             _ => return None,
         };
         Some(self.for_owner(owner, template))
@@ -388,8 +417,9 @@ fn line(command: String, condition: Option<&Condition>) -> String {
     }
 }
 
-fn owner_removal(owner: &Owner) -> &'static str {
-    match owner.kind {
+/// `None` if only its own service can remove it.
+fn owner_removal(owner: &Owner) -> Option<&'static str> {
+    Some(match owner.kind {
         OwnerKind::Alb | OwnerKind::Nlb | OwnerKind::Gwlb => "elbv2 delete-load-balancer --load-balancer-arn {}",
         OwnerKind::ClassicLb => "elb delete-load-balancer --load-balancer-name {}",
         OwnerKind::NatGateway => "ec2 delete-nat-gateway --nat-gateway-id {}",
@@ -428,7 +458,12 @@ fn owner_removal(owner: &Owner) -> &'static str {
         OwnerKind::NetworkFirewall => "network-firewall delete-firewall --firewall-arn {}",
         OwnerKind::InstanceConnect => "ec2 delete-instance-connect-endpoint --instance-connect-endpoint-id {}",
         OwnerKind::GlobalAccelerator => "globalaccelerator delete-endpoint-group --endpoint-group-arn ARN",
-    }
+        OwnerKind::Cloudfront => "cloudfront delete-vpc-origin --id ID --if-match ETAG",
+        OwnerKind::Agentcore => "bedrock-agentcore-control delete-agent-runtime --agent-runtime-id ID",
+        OwnerKind::Mq => "mq delete-broker --broker-id {}",
+        OwnerKind::Firehose => "firehose delete-delivery-stream --delivery-stream-name {}",
+        OwnerKind::ServiceEndpoint => return None,
+    })
 }
 
 /// What the AWS CLI calls it.
@@ -452,19 +487,23 @@ fn delete_source(Source { kind, path }: &Source) -> String {
     }
 }
 
-/// kubectl's context may be another cluster, whose namesake the test of the UID spares.
 fn remove_finalizers(object: &ObjectRef) -> String {
     let resource = object.kind.resource();
-    let name = format!("{}.{}", resource.plural, resource.group);
+    let resource = resource_name(resource.plural, resource.group);
+    patch_finalizers_away(&resource, object.namespace.as_deref(), &object.name, &object.uid)
+}
+
+/// kubectl's context may be another cluster, whose namesake the test of the UID spares.
+fn patch_finalizers_away(resource: &str, namespace: Option<&str>, name: &str, uid: &str) -> String {
     let patch = json!([
-        {"op": "test", "path": "/metadata/uid", "value": object.uid},
+        {"op": "test", "path": "/metadata/uid", "value": uid},
         {"op": "remove", "path": "/metadata/finalizers"},
     ]);
-    let target = fill("kubectl patch {} {}", &[name.trim_end_matches('.'), &object.name]);
+    let target = fill("kubectl patch {} {}", &[resource, name]);
     join(
         [
             target,
-            repeated("--namespace", &object.namespace),
+            repeated("--namespace", namespace),
             fill("--type json --patch {}", &[&patch.to_string()]),
         ]
         .concat(),

@@ -17,6 +17,9 @@ pub fn condition(condition: &Condition) -> String {
         Condition::HasOtherGroups(owner) => {
             return format!("take the group off {owner}, which has others; or, to delete it too");
         }
+        Condition::StackIsProtected(name) => {
+            return format!("stack {name} has termination protection; only if it is meant to go");
+        }
         Condition::InCluster(name) => return format!("in cluster {name}"),
         Condition::Doubt(Doubt::NodesRun) => "instances still run with that name; if they are no cluster outside EKS",
         Condition::Doubt(why) => return format!("{}; if it is not", doubt(why)),
@@ -40,6 +43,8 @@ pub fn condition(condition: &Condition) -> String {
         Condition::AfterCures => "after the cures above",
         Condition::AfterClusterCommands => "after the commands that `unmoor why CLUSTER` gives",
         Condition::DataNotNeeded => "if its data is not needed",
+        Condition::FinalizersNotNeeded => "once what its finalizers guard is gone or may stay",
+        Condition::MayAdminister => "if the destroy runs as this identity, and it may administer the cluster",
         Condition::HasConnections => "if it has connections",
         Condition::SweepRefusesUntil => "the sweep deletes this load balancer too, and refuses until",
         Condition::ServesOtherGroups => "it serves other target groups too, so edit it; or, to delete it",

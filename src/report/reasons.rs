@@ -4,10 +4,10 @@ use itertools::Itertools;
 use unmoor_core::base::fact::Gap;
 use unmoor_core::base::text;
 use unmoor_core::guard::Ground;
-use unmoor_core::kinds::Also;
 use unmoor_core::kinds::load_balancer::short_name;
 use unmoor_core::kinds::outside_vpc::Hindrance;
 use unmoor_core::kinds::proof::{Maker, Mark, Proof, Source};
+use unmoor_core::kinds::{Also, dns_record};
 use unmoor_core::teardown::{Entry, Lock, Reason};
 
 use super::commands::Speller;
@@ -210,6 +210,11 @@ fn ground(ground: &Ground) -> String {
         Ground::ObjectLives => "a Kubernetes object that is not being deleted uses it".into(),
         Ground::WouldDelete(id) => format!("its controller would delete {id}, which stays"),
         Ground::Failed(answer) => answer.clone(),
+        Ground::NotRequested(also, proved) if *also == dns_record::ALSO => format!(
+            "{}; --also dns-records deletes it while its load balancer exists, \
+             and after that `unmoor why` with the zone's ID gives the command",
+            proof(proved)
+        ),
         Ground::NotRequested(Also(also), proved) => format!("{}; --also {also} deletes it", proof(proved)),
         Ground::NamesakeLives(proved) => {
             format!(

@@ -49,12 +49,13 @@ def auto_scaling_group(aws: LocalAws, name: str, subnet: str, tags: dict[str, st
     return name
 
 
-def stack(aws: LocalAws, name: str, tags: dict[str, str]) -> str:
+def stack(aws: LocalAws, name: str, tags: dict[str, str], **options: object) -> str:
     resources = {"Logs": {"Type": "AWS::Logs::LogGroup", "Properties": {"LogGroupName": name}}}
     aws.client("cloudformation").create_stack(
         StackName=name,
         TemplateBody=json.dumps({"Resources": resources}),
         Tags=[{"Key": key, "Value": value} for key, value in tags.items()],
+        **options,
     )
     return name
 

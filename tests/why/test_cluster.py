@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from http import HTTPStatus
 
 import pytest
 
@@ -197,7 +198,9 @@ def test_it_uses_exactly_the_printed_cluster_role(run, why, cluster, served):
         if "resources" in rule
         for permission in itertools.product(rule["apiGroups"], rule["resources"], rule["verbs"])
     }
-    assert {(r.group, r.resource, r.verb) for r in served.requests() if r.resource} == granted
+    # It also tries every other kind, and does without those.
+    answered = [r for r in served.requests() if r.resource and r.code != HTTPStatus.FORBIDDEN]
+    assert {(r.group, r.resource, r.verb) for r in answered} == granted
 
 
 def test_a_forbidden_listing_is_not_checked_and_the_rest_goes_on(run, ask, why, cluster, served):

@@ -75,7 +75,7 @@ def test_terraforms_coloured_and_json_output(aws, run, why, terraform):
     for log in (events, coloured):
         answer = why("-", "--account-id", ACCOUNT_ID, stdin=log)
         answer.shows(case.held["subnet"], "already gone", "the state still lists it")
-        answer.shows(case.held["gateway"], "nothing blocks")
+        answer.shows(case.held["gateway"], "no cause")
         assert answer.live_commands == [["terraform", "state", "rm", ADDRESSES["subnet"]]]
     run("sh", "-ec", "\n".join(answer.commands), cwd=case.stack.dir).expect(0)
     assert set(case.stack.state()) == {"aws_vpc.this", ADDRESSES["gateway"]}

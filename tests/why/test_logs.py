@@ -38,7 +38,9 @@ def test_other_tools_logs_get_the_answer_that_the_id_gets(aws, why, net):
 
 def test_an_error_without_an_answer_is_listed_and_is_no_all_clear(ask, why, net):
     log = boxed(f"Error: deleting EC2 Subnet ({net.subnets[0]}): timeout")
-    assert why("-", stdin=log, code=0).unexplained == []
+    alone = why("-", stdin=log, code=1)
+    alone.shows("no cause")
+    assert alone.unexplained == []
     log += boxed(f"Error: {BUCKET}")
 
     (listed,) = why("-", stdin=log, code=1).unexplained

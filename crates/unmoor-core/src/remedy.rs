@@ -1,6 +1,7 @@
 //! Every change that unmoor makes or prints. Only the guard can make one runnable.
 
 use crate::eni_owner::{Owner, OwnerKind};
+use crate::kinds::any_object::AnyObject;
 use crate::kinds::dns_record::DnsRecord;
 use crate::kinds::eni::Eni;
 use crate::kinds::object::ObjectRef;
@@ -91,8 +92,22 @@ pub enum Remedy {
         cluster: String,
         name: String,
     },
+    /// Turns its termination protection off.
+    UnprotectStack {
+        cluster: String,
+        name: String,
+    },
     CreateOidcProvider {
         issuer: String,
+    },
+    /// A principal that is `None` is for the reader to fill in.
+    CreateAccessEntry {
+        cluster: String,
+        principal: Option<String>,
+    },
+    GrantClusterAdmin {
+        cluster: String,
+        principal: Option<String>,
     },
 
     // Outside the VPC.
@@ -128,6 +143,8 @@ pub enum Remedy {
         object: ObjectRef,
         except: Vec<String>,
     },
+    /// Removes every finalizer, whoever it belongs to.
+    ForceObjectAway(AnyObject),
     SetWebhooksAside(Webhooks),
     RestoreWebhooks(Webhooks),
     CreateAdmissionPolicy,
@@ -152,6 +169,7 @@ pub enum Subcommand {
     Sweep {
         cluster: String,
         vpc_id: String,
+        also: Vec<Also>,
     },
     Cleanup {
         cluster: String,
@@ -219,8 +237,8 @@ impl Remedy {
 
     /// What removes an ENI's owner, or the ENIs themselves where no owner will.
     pub fn for_owner(owner: &Owner, enis: &[&Eni], region: &str) -> Vec<Self> {
-        use OwnerKind::{AutoMode, Branch, Cilium, Dms, Lambda, Trunk, Unknown, VpcCni};
-        let has_let_go = matches!(owner.kind, Lambda | Dms) && enis.iter().all(|eni| eni.detached);
+        use OwnerKind::{AutoMode, Branch, Cilium, Dms, Glue, Lambda, Trunk, Unknown, VpcCni};
+        let has_let_go = matches!(owner.kind, Lambda | Dms | Glue) && enis.iter().all(|eni| eni.detached);
         if has_let_go || matches!(owner.kind, VpcCni | Cilium | Trunk | Branch | AutoMode | Unknown) {
             return enis.iter().map(|eni| Self::DeleteEni(eni.id.clone())).collect();
         }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::fact::{Fact, Gap};
 use crate::base::tags::Tags;
+use crate::kinds::any_object::AnyObject;
 use crate::kinds::cluster::{Capability, Cluster, Tagged};
 use crate::kinds::compute::{Compute, FargateProfile, NodeGroup};
 use crate::kinds::dns_record::DnsRecord;
@@ -42,6 +43,9 @@ pub struct Snapshot {
     pub regional_gaps: BTreeSet<Gap>,
     /// What `why` was asked about, by ID; `None` if it does not exist.
     pub subjects: BTreeMap<String, Fact<Option<Located>>>,
+    /// By host name, the VPC of each of the region's load balancers that a zone among the subjects points at.
+    #[serde(default)]
+    pub balancers_in_zones: Fact<BTreeMap<String, String>>,
 }
 
 impl Snapshot {
@@ -264,6 +268,12 @@ pub struct ClusterContents {
     pub missing_target_groups: BTreeSet<String>,
     pub auto_scaling_groups: Fact<Vec<Tagged>>,
     pub stacks: Fact<Vec<Tagged>>,
+    /// The names of those that have termination protection.
+    #[serde(default)]
+    pub protected_stacks: BTreeSet<String>,
+    /// What is being deleted of the kinds that `objects` lacks, by resource. A kind that has none is left out.
+    #[serde(default)]
+    pub other_terminating: BTreeMap<String, Fact<Vec<AnyObject>>>,
     /// Its own VPC, or for a deleted cluster those in which something carries its name.
     pub vpc_ids: Fact<Vec<String>>,
 }

@@ -102,6 +102,18 @@ impl Aws {
         .await
     }
 
+    /// CloudFormation tells this reliably only when it is asked about one stack.
+    pub async fn has_termination_protection(&self, stack: &str) -> Result<bool> {
+        let request = aws_sdk_cloudformation::Client::new(&self.config)
+            .describe_stacks()
+            .stack_name(stack);
+        let answer = self.call(Action::DescribeStacks, || request.clone().send()).await?;
+        Ok(answer
+            .stacks()
+            .iter()
+            .any(|stack| stack.enable_termination_protection() == Some(true)))
+    }
+
     /// Whether IAM would allow the caller each action, on any resource. Nothing is tried.
     pub async fn simulate(&self, actions: Vec<String>) -> Result<BTreeMap<String, bool>> {
         let iam = aws_sdk_iam::Client::new(&self.config);

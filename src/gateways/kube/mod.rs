@@ -1,6 +1,7 @@
 //! The cluster's API server. The ambient kubeconfig is never read.
 
 mod connect;
+mod discovery;
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -23,6 +24,7 @@ use crate::runtime::call_log::Attempt;
 use crate::runtime::waiter::Waiter;
 
 pub use self::connect::{Access, FIRST_CONTACT_LIMIT};
+pub use self::discovery::OfferedKind;
 
 /// Outlasts an admission webhook's longest timeout, 30 seconds.
 pub const REQUEST_LIMIT: Duration = Duration::from_secs(45);
@@ -93,13 +95,20 @@ impl Kube<'_> {
     }
 
     async fn send(&self, call: Call<'_>, limit: Duration) -> Result<Value> {
+        self.send_accepting(call, JSON, limit).await
+    }
+
+    async fn send_accepting(&self, call: Call<'_>, accept: &str, limit: Duration) -> Result<Value> {
         let token = async || match &self.token_source {
             Some((aws, cluster)) => aws.eks_token(cluster).await.map(Some),
             None => Ok(None),
         };
         let attempts = Cell::new(0);
         let attempt = async || {
-            let mut request = http::Request::builder().method(&call.method).uri(&call.path);
+            let mut request = http::Request::builder()
+                .method(&call.method)
+                .uri(&call.path)
+                .header(header::ACCEPT, accept);
             if let Some(token) = token().await? {
                 request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
             }

@@ -14,6 +14,11 @@ use crate::report::{objects, reasons};
 pub fn about(about: &About) -> String {
     match about {
         About::Subject(SubjectKind::Provider, id) if id == "unknown" => "the Kubernetes provider".into(),
+        About::Subject(SubjectKind::StackRole, id) if id == "unknown" => "a role of CloudFormation's".into(),
+        About::Subject(SubjectKind::Access, id) => {
+            let cluster = id.split(':').next().unwrap_or_default();
+            format!("{} {cluster}", SubjectKind::Access.label())
+        }
         About::Subject(kind, id) => format!("{} {id}", kind.label()),
         About::Topic(own) => topic(*own),
         About::Absent {
@@ -38,6 +43,22 @@ pub fn about(about: &About) -> String {
                 if *detached { "detached" } else { "in use" },
                 text::shorten(description, 80)
             )
+        }
+        About::UnknownEni {
+            id,
+            description,
+            interface_type,
+            requester,
+            detached,
+        } => {
+            let state = if *detached { "detached" } else { "in use" };
+            let requester = if requester.is_empty() {
+                String::new()
+            } else {
+                format!(", requested by {requester}")
+            };
+            let description = text::shorten(description, 120);
+            format!("{id}: {state}, of type {interface_type}{requester}, described as \"{description}\"")
         }
         About::Origin(proof, liveness) => {
             let state = match liveness {
@@ -110,6 +131,7 @@ pub fn about(about: &About) -> String {
         About::Capability(capability) => format!("capability {} ({})", capability.name, capability.kind),
         About::Stack { name, status } if status.is_empty() => format!("CloudFormation stack {name}"),
         About::Stack { name, status } => format!("CloudFormation stack {name} ({status})"),
+        About::TerminationProtection => "termination protection".into(),
         About::MadeIn(vpc_id) => format!("made by its controllers in {vpc_id}"),
         About::Leftover { kind, id, source } => {
             let made_for = source
@@ -131,6 +153,21 @@ pub fn about(about: &About) -> String {
         About::Controller(state) => objects::controller(state),
         About::Namespace(name) => format!("Namespace {name} is terminating"),
         About::Condition(message) => text::shorten(message, 600),
+        About::Terminating(object) if object.finalizers.is_empty() => {
+            format!("{} {} is terminating", object.kind, object.path())
+        }
+        About::Terminating(object) => {
+            let finalizers = text::some_of(&object.finalizers, 5);
+            format!("{} {} is stuck on finalizer {finalizers}", object.kind, object.path())
+        }
+        About::UnlistedKinds(resources) => format!("RBAC does not allow listing {}", text::some_of(resources, 5)),
+        About::FailedListing(resource) => format!("terminating {resource}"),
+        About::DisruptionBudget(path) => format!("PodDisruptionBudget {path} allows no eviction"),
+        About::AccessEntry(Some(principal)) => format!("the destroy deleted the access entry of {principal}"),
+        About::AccessEntry(None) => {
+            "the destroy may have deleted its own access entry, or its line in aws-auth, too early".into()
+        }
+        About::ExpiredToken => "its token may have expired: one from aws_eks_cluster_auth lasts 15 minutes".into(),
 
         About::Arn(arn) => arn.clone(),
         About::Record {
@@ -151,6 +188,7 @@ pub fn about(about: &About) -> String {
             format!("{} record {}{set}{hosts}{maker}", record.record_type, record.name)
         }
         About::InstanceProfile(name) => format!("instance profile {name}"),
+        About::UnknownProfile => "an instance profile from outside the stack, such as Karpenter's, still has it".into(),
         About::LogGroupExists { looks_recreated: true } => {
             "it exists, with no retention: EKS or an agent delivered late \
              logs after Terraform had deleted it, and so made it again"
@@ -223,6 +261,7 @@ fn topic(topic: Topic) -> String {
         Topic::OidcUsers => "clusters that use it",
         Topic::Objects => "Kubernetes objects",
         Topic::Namespaces => "namespaces",
+        Topic::RecordTargets => "whether its records' load balancers exist",
     };
     words.into()
 }
@@ -232,6 +271,9 @@ pub fn advice(advice: &Advice, speller: &Speller) -> String {
         Advice::OwnerDeleted(kind) => return format!("it is already deleted, and {}", afterwards(*kind)),
         Advice::OwnerLetGo(kind) => return format!("it has let go, and {}", afterwards(*kind)),
         Advice::OwnerBeingDeleted(kind) => return format!("it is being deleted, and {}", afterwards(*kind)),
+        Advice::DeleteOwner(OwnerKind::ServiceEndpoint) => {
+            "only the service that made it can delete it; delete that service's resource, and this goes with it"
+        }
         Advice::DeleteOwner(kind) => return format!("delete it; {}", afterwards(*kind)),
         Advice::OtherAccount(account) => return format!("it is in account {account}, and must be removed there"),
         Advice::Cure(entry) => return reasons::cure(entry, speller).unwrap_or_default(),
@@ -266,6 +308,8 @@ pub fn advice(advice: &Advice, speller: &Speller) -> String {
         Advice::ClusterGoing => "the cluster is deleted or being deleted, and its ENIs go within minutes",
         Advice::ShuttingDown => "it is shutting down, which takes a few minutes",
         Advice::EksRemovesIt => "EKS removes it within minutes",
+        Advice::Updating => "EKS is changing it, and deletes no cluster meanwhile; that takes 10 to 30 minutes",
+        Advice::AwaitsKubelet => "once its containers have stopped; if its node is gone, delete it with --force",
 
         Advice::Delete => "delete it",
         Advice::DeleteLeftEni => "it has let go, and left its ENIs behind; delete them",
@@ -315,12 +359,31 @@ pub fn advice(advice: &Advice, speller: &Speller) -> String {
             "if the cluster is gone or going, forget what was in it; if not, \
              give the provider an address that is known before the plan"
         }
+        Advice::ObjectIsGone => "that object is gone, so no controller will remove the load balancer; delete it",
+        Advice::FreeObject => {
+            "only its controller can finish this; bring that back, \
+             or take the finalizers off once what they guard is gone"
+        }
+        Advice::AllowEviction => {
+            "no node with its pods can be drained; delete it, or give eksctl --disable-nodegroup-eviction"
+        }
+        Advice::RestoreAccess => "create the entry again, and make the Kubernetes resources depend on it",
+        Advice::RenewToken => "destroy again, and let the provider fetch its tokens with an exec block",
+        Advice::FindRole => {
+            "`aws cloudformation describe-stack-resources --stack-name STACK` gives the role's name, \
+             and `unmoor why` with its ARN gives the profiles; take the role out of them"
+        }
+        Advice::Dangles => "its load balancer is gone, unless another account or region has it; delete it",
+        Advice::GoesWithRecord => "it is deleted with the record above",
 
         Advice::NothingBlocks { has_state: false } => "nothing blocks its deletion now",
         Advice::NothingBlocks { has_state: true } => {
             "nothing blocks its deletion now but what Terraform deletes itself"
         }
-        Advice::NothingTerminating => "nothing is stuck there now",
+        Advice::NoCauseFound => {
+            "no cause of the log's failure was found: it has passed, or it is one that unmoor cannot see; destroy again"
+        }
+        Advice::NotGranted => "whether any of these is stuck is not known; ask as an identity that may list them",
         Advice::NeedsNoDeleting => "it needs no deleting",
         Advice::CanBeDeleted => "it can be deleted now",
         Advice::NatHolds => "they hold the subnet and the internet gateway until it is deleted",
@@ -346,6 +409,7 @@ fn afterwards(kind: OwnerKind) -> &'static str {
         VpcCni | Cilium | Trunk | Branch | Glue | Dms => "its ENIs can stay behind",
         Guardduty | GlobalAccelerator => "its ENIs go within minutes, and its security group stays",
         Instance => "its ENIs go with it if they are set to delete on termination",
+        Agentcore => "its ENIs can stay for up to 8 hours",
         Unknown => "find out what made it before you delete it",
         _ => "its ENIs go within minutes",
     }

@@ -45,6 +45,7 @@ WORKLOAD = _named(
     Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims"),
     Kind("v1", "PersistentVolume", "persistentvolumes", False),
     Kind("apps/v1", "Deployment", "deployments"),
+    Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
     Kind("networking.k8s.io/v1", "Ingress", "ingresses"),
     Kind("networking.k8s.io/v1", "IngressClass", "ingressclasses", False),
     Kind("apiregistration.k8s.io/v1", "APIService", "apiservices", False),

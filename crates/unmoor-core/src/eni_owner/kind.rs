@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::kinds::vpc::Endpoint;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum OwnerKind {
@@ -38,6 +40,11 @@ pub enum OwnerKind {
     InstanceConnect,
     GlobalAccelerator,
     Prometheus,
+    Cloudfront,
+    Agentcore,
+    Mq,
+    Firehose,
+    ServiceEndpoint,
     Cilium,
     AutoMode,
     Instance,
@@ -45,6 +52,18 @@ pub enum OwnerKind {
 }
 
 impl OwnerKind {
+    pub fn of_endpoint(endpoint: &Endpoint) -> Self {
+        if endpoint.service.contains(".guardduty-data") {
+            Self::Guardduty
+        } else if endpoint.tags.has("Firewall") {
+            Self::NetworkFirewall
+        } else if endpoint.requester_managed {
+            Self::ServiceEndpoint
+        } else {
+            Self::VpcEndpoint
+        }
+    }
+
     /// As `--ignore` and `--wait-for` spell it.
     pub fn name(self) -> String {
         clap::ValueEnum::to_possible_value(&self)
@@ -87,6 +106,11 @@ impl OwnerKind {
             Self::InstanceConnect => "Instance Connect endpoint",
             Self::GlobalAccelerator => "Global Accelerator",
             Self::Prometheus => "Prometheus scraper",
+            Self::Cloudfront => "CloudFront VPC origin",
+            Self::Agentcore => "Bedrock AgentCore",
+            Self::Mq => "Amazon MQ broker",
+            Self::Firehose => "Firehose stream",
+            Self::ServiceEndpoint => "service-managed endpoint",
             Self::Cilium => "Cilium on instance",
             Self::AutoMode => "EKS Auto Mode pod interface",
             Self::Instance => "instance",
@@ -124,6 +148,7 @@ impl OwnerKind {
             Self::NetworkFirewall => &["aws_networkfirewall_firewall"],
             Self::InstanceConnect => &["aws_ec2_instance_connect_endpoint"],
             Self::Prometheus => &["aws_prometheus_scraper"],
+            Self::Mq => &["aws_mq_broker"],
             // Their ENIs do not give that ID, or Terraform does not manage them.
             Self::VpcCni
             | Self::Trunk
@@ -136,6 +161,10 @@ impl OwnerKind {
             | Self::Glue
             | Self::ApiGateway
             | Self::GlobalAccelerator
+            | Self::Cloudfront
+            | Self::Agentcore
+            | Self::Firehose
+            | Self::ServiceEndpoint
             | Self::Cilium
             | Self::AutoMode
             | Self::Instance
@@ -147,7 +176,7 @@ impl OwnerKind {
         use OwnerKind::*;
         matches!(
             self,
-            Rds | Elasticache | Fsx | Opensearch | Msk | Redshift | Directory | Sagemaker
+            Rds | Elasticache | Fsx | Opensearch | Msk | Redshift | Directory | Sagemaker | Mq | Firehose
         )
     }
 
@@ -155,7 +184,7 @@ impl OwnerKind {
     pub fn needs_endpoints(self) -> bool {
         matches!(
             self,
-            Self::VpcEndpoint | Self::Guardduty | Self::NetworkFirewall | Self::InstanceConnect
+            Self::VpcEndpoint | Self::Guardduty | Self::ServiceEndpoint | Self::NetworkFirewall | Self::InstanceConnect
         )
     }
 

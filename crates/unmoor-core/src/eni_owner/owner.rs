@@ -17,7 +17,7 @@ const UUID_LENGTH: usize = 36;
 pub struct Owner {
     pub kind: OwnerKind,
     pub id: Option<String>,
-    /// The file system of a mount target.
+    /// The file system of a mount target, or the service that manages an endpoint.
     pub parent: Option<String>,
 }
 
@@ -29,6 +29,9 @@ impl fmt::Display for Owner {
             }
             (OwnerKind::Efs, Some(id)) if let Some(parent) = &self.parent => {
                 write!(formatter, "{} {id} of file system {parent}", self.kind.label())
+            }
+            (OwnerKind::ServiceEndpoint, Some(id)) if let Some(parent) = &self.parent => {
+                write!(formatter, "{} {id} to {parent}", self.kind.label())
             }
             (kind, Some(id)) => write!(formatter, "{} {id}", kind.label()),
             (kind, None) => formatter.write_str(kind.label()),
@@ -46,10 +49,13 @@ impl Owner {
                 Some(instance) => (OwnerKind::Instance, Some(instance)),
                 None => (OwnerKind::Unknown, None),
             });
-        let parent = if kind == OwnerKind::Efs {
-            word(&eni.description, "fs-")
-        } else {
-            None
+        let parent = match kind {
+            OwnerKind::Efs => word(&eni.description, "fs-"),
+            OwnerKind::ServiceEndpoint => {
+                let endpoint = endpoints.vpc.iter().find(|endpoint| Some(endpoint.id.as_str()) == id);
+                endpoint.map(|endpoint| endpoint.service.as_str())
+            }
+            _ => None,
         };
         Self {
             kind,
@@ -65,7 +71,7 @@ impl Owner {
 
     /// Whether its ENIs tell all that a command to remove it needs.
     pub fn is_identified(&self) -> bool {
-        use OwnerKind::{ApiGateway, ClientVpn, Dms, Ecs, Fargate, GlobalAccelerator, Glue, Prometheus, Redshift};
+        use OwnerKind::*;
         let needs_more = [
             ApiGateway,
             ClientVpn,
@@ -76,6 +82,7 @@ impl Owner {
             Glue,
             Prometheus,
             Redshift,
+            ServiceEndpoint,
         ];
         self.id.is_some() && !needs_more.contains(&self.kind)
     }
@@ -120,6 +127,8 @@ fn by_type<'a>(eni: &'a Eni, endpoints: &'a Endpoints) -> Option<Reading<'a>> {
         "transit_gateway" => (OwnerKind::TransitGateway, word(text, "tgw-attach-")),
         "api_gateway_managed" => (OwnerKind::ApiGateway, None),
         "global_accelerator_managed" => (OwnerKind::GlobalAccelerator, None),
+        "cloudfront_managed" => (OwnerKind::Cloudfront, None),
+        "agentic_ai" => (OwnerKind::Agentcore, None),
         "ec2_instance_connect_endpoint" => {
             let listed = endpoints
                 .instance_connect
@@ -137,10 +146,12 @@ fn by_type<'a>(eni: &'a Eni, endpoints: &'a Endpoints) -> Option<Reading<'a>> {
 }
 
 fn endpoint<'a>(id: Option<&'a str>, endpoints: &'a Endpoints) -> Reading<'a> {
-    match endpoints.vpc.iter().find(|endpoint| Some(endpoint.id.as_str()) == id) {
-        Some(endpoint) if endpoint.service.contains(".guardduty-data") => (OwnerKind::Guardduty, id),
-        Some(endpoint) if endpoint.tags.has("Firewall") => (OwnerKind::NetworkFirewall, endpoint.tags.get("Firewall")),
-        _ => (OwnerKind::VpcEndpoint, id),
+    let Some(endpoint) = endpoints.vpc.iter().find(|endpoint| Some(endpoint.id.as_str()) == id) else {
+        return (OwnerKind::VpcEndpoint, id);
+    };
+    match OwnerKind::of_endpoint(endpoint) {
+        OwnerKind::NetworkFirewall => (OwnerKind::NetworkFirewall, endpoint.tags.get("Firewall")),
+        kind => (kind, id),
     }
 }
 
@@ -178,7 +189,7 @@ fn by_description(eni: &Eni) -> Option<Reading<'_>> {
 /// Descriptions that end in the owner's name.
 fn of_named_service(eni: &Eni) -> Option<Reading<'_>> {
     // Each: the description's start, the kind, and the requester that must have made it.
-    const PREFIXES: [(&str, OwnerKind, Option<&str>); 9] = [
+    const PREFIXES: [(&str, OwnerKind, Option<&str>); 11] = [
         ("ELB ", OwnerKind::ClassicLb, Some("amazon-elb")),
         ("Amazon EKS ", OwnerKind::Eks, None),
         ("Network interface for DBProxy ", OwnerKind::Rds, None),
@@ -196,6 +207,8 @@ fn of_named_service(eni: &Eni) -> Option<Reading<'_>> {
             None,
         ),
         ("Attached to Glue using role: ", OwnerKind::Glue, None),
+        ("Amazon MQ network interface for broker ", OwnerKind::Mq, None),
+        ("Amazon Kinesis Firehose - ", OwnerKind::Firehose, None),
     ];
     let (kind, name) = PREFIXES.iter().find_map(|(prefix, kind, requester)| {
         let name = eni.description.strip_prefix(prefix)?;
@@ -208,6 +221,8 @@ fn of_named_service(eni: &Eni) -> Option<Reading<'_>> {
         OwnerKind::ClassicLb if name.starts_with("net/") => (OwnerKind::Nlb, Some(name)),
         OwnerKind::ClassicLb if name.starts_with("gwy/") => (OwnerKind::Gwlb, Some(name)),
         OwnerKind::Eks if name == "Fargate" || name.starts_with("Fargate ") => (OwnerKind::Fargate, None),
+        // `ACCOUNT:STREAM:TIME.`
+        OwnerKind::Firehose => (kind, name.split(':').nth(1)),
         _ => (kind, Some(name.trim_end_matches('.'))),
     })
 }

@@ -105,6 +105,10 @@ pub fn endpoints() -> Endpoints {
             endpoint("vpce-1", "com.amazonaws.eu-west-1.sts"),
             endpoint("vpce-2", "com.amazonaws.eu-west-1.guardduty-data"),
             firewall,
+            Endpoint {
+                requester_managed: true,
+                ..endpoint("vpce-4", "com.amazonaws.eu-west-1.transfer.server.c-0001")
+            },
         ],
         instance_connect: vec![InstanceConnectEndpoint {
             id: "eice-1".into(),
@@ -197,6 +201,19 @@ pub fn services() -> Vec<Case> {
             NetworkFirewall,
             FIREWALL,
             typed("gateway_load_balancer_endpoint", "VPC Endpoint Interface vpce-3"),
+        ),
+        unnamed(Cloudfront, typed("cloudfront_managed", "")),
+        unnamed(Agentcore, typed("agentic_ai", "")),
+        named(Mq, "b-0a1b", managed("Amazon MQ network interface for broker b-0a1b")),
+        named(
+            Firehose,
+            "clicks",
+            plain("Amazon Kinesis Firehose - 111111111111:clicks:1700000000000."),
+        ),
+        named(
+            ServiceEndpoint,
+            "vpce-4",
+            typed("vpc_endpoint", "VPC Endpoint Interface vpce-4"),
         ),
         named(InstanceConnect, "eice-1", typed("ec2_instance_connect_endpoint", "")),
     ]
@@ -360,6 +377,7 @@ fn what_terraform_deletes_after_the_hook_is_not_waited_for() {
     let deleted_later = [
         NatGateway,
         VpcEndpoint,
+        ServiceEndpoint,
         Guardduty,
         TransitGateway,
         Resolver,

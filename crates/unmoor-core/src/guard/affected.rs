@@ -136,7 +136,7 @@ impl<'r> Collector<'r, '_> {
             }
 
             Remedy::DeleteCompute { cluster, kind, name } => self.add_compute(cluster, *kind, name),
-            Remedy::DeleteStack { cluster, name } => {
+            Remedy::DeleteStack { cluster, name } | Remedy::UnprotectStack { cluster, name } => {
                 let contents = self.guard.snapshot.cluster_contents.get(cluster);
                 let stacks = contents.map_or(&[][..], |contents| contents.stacks.items());
                 let stack = stacks.iter().find(|stack| stack.name == *name);
@@ -166,9 +166,12 @@ impl<'r> Collector<'r, '_> {
 
             // `objects` has the rules for what a controller deletes along with an object.
             Remedy::DeleteObject { .. } | Remedy::DeleteSource { .. } | Remedy::RemoveFinalizers { .. } => {}
+            Remedy::ForceObjectAway(object) => self.add_tagged(&object.path(), Some(&NO_TAGS), Edited),
             // These remove no resource.
             Remedy::DeregisterTargets { .. }
             | Remedy::CreateOidcProvider { .. }
+            | Remedy::CreateAccessEntry { .. }
+            | Remedy::GrantClusterAdmin { .. }
             | Remedy::UnmarkVolumes(_)
             | Remedy::SetWebhooksAside(_)
             | Remedy::RestoreWebhooks(_)

@@ -291,6 +291,9 @@ impl<'a> Guard<'a> {
                 ..
             } => Some(Condition::IsDisabled),
             Remedy::DeleteOutside { .. } | Remedy::DeregisterTargets { .. } => Some(Condition::NothingNeedsIt),
+            Remedy::ForceObjectAway(_) => Some(Condition::FinalizersNotNeeded),
+            Remedy::UnprotectStack { name, .. } => Some(Condition::StackIsProtected(name.clone())),
+            Remedy::CreateAccessEntry { .. } | Remedy::GrantClusterAdmin { .. } => Some(Condition::MayAdminister),
             Remedy::RejectEndpointConnections(_) => Some(Condition::HasConnections),
             Remedy::DeleteSource { cluster, .. } => Some(Condition::InCluster(cluster.clone())),
             Remedy::Terraform(_, StateChange::Forget { address: None } | StateChange::Import { address: None, .. }) => {

@@ -80,6 +80,11 @@ pub enum Condition {
     IsDisabled,
     /// Only the reader knows which context leads to that cluster.
     InCluster(String),
+    /// Only a finalizer's own controller knows what it guards.
+    FinalizersNotNeeded,
+    StackIsProtected(String),
+    /// The command gives an identity full control of a cluster.
+    MayAdminister,
 
     // These come from a command's place in an explanation.
     AllIsDoomed(String),
@@ -148,6 +153,8 @@ impl Condition {
             | Self::ClusterLives(_)
             | Self::ClusterIsProtected(_)
             | Self::InCluster(_)
+            | Self::FinalizersNotNeeded
+            | Self::StackIsProtected(_)
             | Self::NothingNeedsIt => 3,
             // A reader who settled only the doubt would delete a load balancer that still serves a successor.
             Self::Doubt(_) => 2,

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::{Also, ONLY_NAMED, Phase, Removal, Traits};
 use crate::base::action::Action;
 
+pub const ALSO: Also = Also("dns-records");
+
 pub(super) const TRAITS: Traits = Traits {
     label: "dns-record",
     phase: Phase::BeforeBalancers,
-    removal: Removal::OnRequest(Also("dns-records")),
+    removal: Removal::OnRequest(ALSO),
     found_by: &[Action::ListHostedZones, Action::ListResourceRecordSets],
     deleted_by: &[Action::ChangeResourceRecordSets],
     ..ONLY_NAMED

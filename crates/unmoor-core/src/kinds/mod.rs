@@ -1,5 +1,6 @@
 //! The kinds of resource. Each file has one kind's record, its proof, its traits and its price.
 
+pub mod any_object;
 pub mod cluster;
 pub mod compute;
 pub mod dns_record;

@@ -30,6 +30,7 @@ pub enum ObjectKind {
     /// Only Karpenter's are listed.
     Node,
     NodeClass,
+    PodDisruptionBudget,
 }
 
 pub(super) const TRAITS: Traits = Traits {
@@ -80,6 +81,7 @@ impl ObjectKind {
             Self::NodeClaim => custom("karpenter.sh", "nodeclaims"),
             Self::NodeClass => custom("karpenter.k8s.aws", "ec2nodeclasses"),
             Self::Node => built_in("", "nodes"),
+            Self::PodDisruptionBudget => built_in("policy", "poddisruptionbudgets"),
             Self::TargetGroupBinding => custom("elbv2.k8s.aws", "targetgroupbindings"),
             Self::AutoModeBinding => custom("eks.amazonaws.com", "targetgroupbindings"),
             Self::Deployment => built_in("apps", "deployments"),
@@ -106,7 +108,7 @@ pub const ADMISSION_POLICY: &str = "unmoor-teardown";
 pub const SET_ASIDE: &str = "unmoor/set-aside";
 
 /// The fields that decisions read. The others can hold secrets, and are dropped before they can reach a snapshot.
-pub const READ_FIELDS: [&str; 27] = [
+pub const READ_FIELDS: [&str; 30] = [
     "/eventTime",
     "/involvedObject",
     "/lastTimestamp",
@@ -130,7 +132,10 @@ pub const READ_FIELDS: [&str; 27] = [
     "/status/acceleratorARN",
     "/status/addresses",
     "/status/conditions",
+    "/status/disruptionsAllowed",
+    "/status/expectedPods",
     "/status/loadBalancer/ingress",
+    "/status/observedGeneration",
     "/status/providerID",
     "/status/readyReplicas",
     "/webhooks",

@@ -36,6 +36,9 @@ pub struct RouteTable {
 pub struct Endpoint {
     pub id: String,
     pub service: String,
+    /// A service made it, and AWS lets only that service delete it.
+    #[serde(default)]
+    pub requester_managed: bool,
     pub deleting: bool,
     pub tags: Tags,
 }

@@ -53,6 +53,8 @@ impl Explainer<'_, '_> {
             (Advice::ServesOthers, vec![step])
         } else if let Some(sweep) = self.sweep_of(&balancer.id) {
             (Advice::Swept(SweepAction::Deleted), sweep)
+        } else if proof.as_ref().is_some_and(|proof| self.source_is_gone(proof)) {
+            (Advice::ObjectIsGone, vec![Step::change(Order::DeleteOwners, deletion)])
         } else {
             (advice, vec![Step::change(Order::DeleteOwners, deletion)])
         };

@@ -11,7 +11,7 @@ use crate::guard::{Condition, Ruling};
 use crate::kinds::cluster::{Capability, Cluster, Tagged};
 use crate::kinds::compute::{Compute, FargateProfile, NodeGroup};
 use crate::kinds::marks;
-use crate::remedy::{Remedy, Subcommand, Wait};
+use crate::remedy::{Remedy, Wait};
 use crate::snapshot::ClusterContents;
 use crate::teardown::{Entry, Lock, Reason};
 
@@ -42,6 +42,7 @@ impl Context<'_> {
             // The leftovers' own `pre-destroy` comes with whatever conditions they bring.
             let has_pre_destroy = leftovers.iter().any(|node| !node.steps.is_empty());
             nodes.extend(self.inside_cluster(cluster, contents, has_pre_destroy));
+            nodes.extend(self.disruption_budgets(cluster, contents));
         }
         nodes.extend(leftovers);
         nodes.extend(Topic::AutoScalingGroups.nodes(&contents.auto_scaling_groups, |groups| {
@@ -53,7 +54,8 @@ impl Context<'_> {
             let own = stacks
                 .iter()
                 .filter(|stack| names_in(stack).any(|own| own == name) && stack.status != "DELETE_COMPLETE");
-            own.map(|stack| explainer.stack(stack, name, cluster)).collect()
+            own.map(|stack| explainer.stack(stack, name, cluster, contents))
+                .collect()
         }));
         if cluster.is_none() {
             let has_traces = nodes.iter().any(Node::blocks);
@@ -69,6 +71,8 @@ impl Explainer<'_, '_> {
         let mut nodes = Vec::new();
         if cluster.is_deleting() {
             nodes.push(About::ControlPlane.advise(Advice::BeingDeleted(Pace::ControlPlane)));
+        } else if ["UPDATING", "CREATING"].contains(&cluster.status.as_str()) {
+            nodes.push(About::ControlPlane.advise(Advice::Updating));
         }
         if cluster.deletion_protection {
             let unprotect = self.judge(Remedy::UnprotectCluster(name.into()));
@@ -179,7 +183,13 @@ impl Explainer<'_, '_> {
         };
         let cluster_lives = cluster.is_some_and(|cluster| !cluster.is_deleting());
         let mut doomed = Vec::new();
+        let mut needs_teardown = false;
         for deletion in &teardown.delete {
+            if let Some(node) = self.abandoned_balancer(&deletion.id, teardown) {
+                doomed.push(node);
+                continue;
+            }
+            needs_teardown = true;
             let refusals = teardown.halts().filter(|entry| entry.id == deletion.id);
             let refusals = refusals.map(|entry| About::Refusal(entry.clone()).advise(Advice::Cure(entry.clone())));
             let about = About::Leftover {
@@ -194,13 +204,13 @@ impl Explainer<'_, '_> {
         }
         let vpc_id = self.network.id.clone();
         let node = About::MadeIn(vpc_id.clone()).node().with(doomed);
+        if !needs_teardown {
+            return Ok(Some(node));
+        }
         let run = if cluster_lives {
             workloads::pre_destroy(name, &vpc_id, contents)
         } else {
-            Subcommand::Sweep {
-                cluster: name.into(),
-                vpc_id,
-            }
+            self.sweep(name)
         };
         let run = self.judge(Remedy::Run(run));
         let needs_no_judgement = |entry: &Entry| {
@@ -255,7 +265,7 @@ impl Explainer<'_, '_> {
         }
     }
 
-    fn stack(&self, stack: &Tagged, name: &str, cluster: Option<&Cluster>) -> Node {
+    fn stack(&self, stack: &Tagged, name: &str, cluster: Option<&Cluster>, contents: &ClusterContents) -> Node {
         let deletion = self.judge(Remedy::DeleteStack {
             cluster: name.into(),
             name: stack.name.clone(),
@@ -277,7 +287,17 @@ impl Explainer<'_, '_> {
         if ids::name(&stack.name).is_err() {
             return about.advise(Advice::DeleteStack);
         }
-        let node = about.advise(Advice::DeleteStack).change(Order::DeleteLast, deletion);
+        let mut node = about.advise(Advice::DeleteStack).change(Order::DeleteLast, deletion);
+        if contents.protected_stacks.contains(&stack.name) {
+            let unprotect = self.judge(Remedy::UnprotectStack {
+                cluster: name.into(),
+                name: stack.name.clone(),
+            });
+            let protection = About::TerminationProtection.advise(Advice::TurnOff);
+            node = node
+                .with([protection.change(Order::Unlock, unprotect)])
+                .only_if(Some(&Condition::StackIsProtected(stack.name.clone())));
+        }
         // Only eksctl's tag shows that a stack was made for an EKS cluster, and not for a namesake outside EKS.
         let is_proved = cluster.is_some() || EKSCTL_TAGS.iter().any(|key| stack.tags.has(key));
         if is_proved {

@@ -7,6 +7,7 @@ use super::script::{Order, Step};
 use super::tree::{About, Advice, Node, SweepAction, Topic};
 use crate::base::ids;
 use crate::eni_owner::{Owner, OwnerKind};
+use crate::guard::Condition;
 use crate::guard::liveness::Liveness;
 use crate::kinds::eni::Eni;
 use crate::kinds::instance::{Instance, InstanceState};
@@ -31,6 +32,8 @@ impl Explainer<'_, '_> {
                 && !marks::claims(&eni.tags).is_empty()
             {
                 swept.entry(cluster).or_insert(&eni.id);
+            } else if owner.kind == OwnerKind::Unknown {
+                causes.push(self.unknown_eni(eni));
             } else if eni.detached && !eni.is_service_managed() {
                 loose.push(*eni);
             } else {
@@ -39,15 +42,14 @@ impl Explainer<'_, '_> {
         }
         causes.extend(swept.into_values().filter_map(|id| self.leaked(id)));
         if let Some(first) = loose.first() {
-            let advice = if owner.kind == OwnerKind::Unknown {
-                Advice::FindMaker
-            } else {
-                Advice::DeleteUnlessAttaching
-            };
             let deletions = loose
                 .iter()
                 .map(|eni| Step::change(Order::Unlock, self.judge(Remedy::DeleteEni(eni.id.clone()))));
-            causes.push(described(first).advise(advice).with_steps(deletions));
+            causes.push(
+                described(first)
+                    .advise(Advice::DeleteUnlessAttaching)
+                    .with_steps(deletions),
+            );
         }
         if let Some(eni) = in_use.first() {
             let advice = if owner.kind == OwnerKind::Branch {
@@ -67,6 +69,22 @@ impl Explainer<'_, '_> {
             return causes.remove(0);
         }
         About::Owner(owner.clone()).node().with(causes)
+    }
+
+    /// Unknown ENIs need not have one owner, so each is shown with all that hints at its own.
+    fn unknown_eni(&self, eni: &Eni) -> Node {
+        let about = About::UnknownEni {
+            id: eni.id.clone(),
+            description: eni.description.clone(),
+            interface_type: eni.interface_type.clone(),
+            requester: eni.requester.clone(),
+            detached: eni.detached,
+        };
+        if !eni.detached || eni.is_service_managed() {
+            return about.advise(Advice::HeldByService);
+        }
+        let deletion = self.judge(Remedy::DeleteEni(eni.id.clone()));
+        about.advise(Advice::FindMaker).change(Order::Unlock, deletion)
     }
 
     /// For an ENI that a sweep deletes.
@@ -145,7 +163,11 @@ impl Explainer<'_, '_> {
                 Remedy::DeleteAutoScalingGroup(group),
             )
         } else if let Some(source) = self.live_source(instance.and_then(Instance::proof).as_ref()) {
-            return node.with([source]).only_if(condition.as_ref());
+            // Deleting the object is a comment, and so must be the wait for its instance.
+            let condition = condition.unwrap_or(Condition::AfterTheComments);
+            return node
+                .only_if(Some(&condition))
+                .with([source.only_if(termination.condition().as_ref())]);
         } else {
             return node
                 .advise(Advice::Terminate)

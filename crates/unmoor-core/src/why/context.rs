@@ -12,7 +12,7 @@ use crate::guard::liveness::{Basis, Census, Liveness};
 use crate::guard::{Condition, Guard, Keep, Mandate, Ruling, Scope};
 use crate::holds::Holds;
 use crate::kinds::proof::Proof;
-use crate::remedy::{Remedy, StateChange, Subcommand};
+use crate::remedy::{Remedy, StateChange};
 use crate::snapshot::{Network, Snapshot};
 use crate::teardown::{self, Entry, Reason, Teardown};
 use crate::terraform::state::Managed;
@@ -201,7 +201,8 @@ impl<'a> Context<'a> {
         let Some(engine) = subject.engine else {
             return about.advise(Advice::NeedsNoDeleting);
         };
-        if matches!(subject.kind, SubjectKind::LogGroup | SubjectKind::Workloads) {
+        let is_no_resource = matches!(subject.kind, SubjectKind::Workloads | SubjectKind::Access);
+        if is_no_resource || subject.kind == SubjectKind::LogGroup || subject.is_balancer_name() {
             return about.advise(Advice::NeedsNoDeleting);
         }
         let node = about.advise(Advice::MendState);
@@ -252,11 +253,7 @@ impl Explainer<'_, '_> {
         for unlock in unlocks(self.view.teardowns[name].as_ref().ok()?) {
             steps.push(unlock.only_if(&Condition::SweepRefusesUntil));
         }
-        let sweep = Subcommand::Sweep {
-            cluster: name.into(),
-            vpc_id: self.network.id.clone(),
-        };
-        steps.push(Step::change(Order::Teardown, self.judge(Remedy::Run(sweep))));
+        steps.push(Step::change(Order::Teardown, self.judge(Remedy::Run(self.sweep(name)))));
         Some(steps)
     }
 
@@ -271,12 +268,18 @@ impl Explainer<'_, '_> {
         }
     }
 
-    /// While the cluster lives, its controller would put back whatever is deleted in AWS.
+    /// While the object lives, its controller would put back whatever is deleted in AWS.
     pub fn live_source(&self, proof: Option<&Proof>) -> Option<Node> {
         let proof = proof?;
         let cluster = proof
             .cluster()
             .filter(|name| self.view.liveness(name) == Some(&Liveness::Alive))?;
+        if self.source_is_gone(proof) {
+            return None;
+        }
+        if let Some(stuck) = self.stuck_source(proof) {
+            return Some(stuck);
+        }
         let deletion = self.judge(Remedy::DeleteSource {
             cluster: cluster.into(),
             source: proof.source.clone()?,

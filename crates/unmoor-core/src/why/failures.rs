@@ -10,10 +10,12 @@ use super::SubjectKind::*;
 use super::subject::{Subject, SubjectKind};
 use crate::base::ids;
 use crate::base::text::{self, pattern};
-use crate::terraform::{Diagnostic, Log, Unfinished, address};
+use crate::terraform::{Diagnostic, Engine, Log, Unfinished, address};
 
 /// Each costs calls, and nobody reads more trees than this.
 pub const MOST_SUBJECTS: usize = 200;
+
+const STILL_DESTROYING: &str = ": Still destroying...";
 
 /// The first match in an error is usually the resource that failed: providers write "deleting X (ID): cause".
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -64,6 +66,17 @@ static NO_CLUSTER: LazyLock<Regex> = LazyLock::new(|| {
 static STUCK_WORKLOAD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)uninstall|'Terminating'|namespace.*(?:still exists|timeout|timed out|deadline)|\) still exists")
 });
+static LOST_ACCESS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:^|: ?)Unauthorized\b|asked for the client to provide credentials|must be logged in to the server")
+});
+static STUCK_DRAIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"pods are unevictable|violate the pod's disruption budget|PodEvictionFailure"));
+/// A hook that gave up waiting for its cluster. Its error quotes its request, and so names a VPC that is not at fault.
+static HOOK_WAITED: LazyLock<Regex> = LazyLock::new(|| pattern(r"cluster [\w-]+ is still alive"));
+static AWAITED_BALANCERS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"waiting ?for ?(?:AWS ?)?load ?balancers ?to ?be ?deleted: ?([\w-]+(?:, ?[\w-]+)*)"));
+static ROLE_IN_PROFILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"must remove roles from instance profile"));
+static LOGICAL_ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"AWS::IAM::Role(?:/|\s*\|\s*)([A-Za-z0-9]+)[: |]"));
 static BARE_TIMEOUT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)^(?:context (?:deadline exceeded|canceled)|timeout while waiting|timed out waiting|execution halted)")
 });
@@ -113,9 +126,9 @@ pub fn failures(log: &Log, clusters: &BTreeSet<String>) -> Failures {
                 .iter()
                 .any(|error| error.address.as_ref() == Some(&deletion.address))
         };
-        if subjects.is_empty() && !has_failed() && !is_kubernetes(&deletion.address) {
+        if subjects.is_empty() && !has_failed() {
             failures.unexplained.push(format!(
-                "{}: Still destroying...",
+                "{}{STILL_DESTROYING}",
                 text::shorten(&text::one_line(&deletion.address), 200)
             ));
         }
@@ -127,6 +140,22 @@ pub fn failures(log: &Log, clusters: &BTreeSet<String>) -> Failures {
     let mut listed = BTreeSet::new();
     failures.unexplained.retain(|summary| listed.insert(summary.clone()));
     failures
+}
+
+/// What an unexplained error would lead to, if its cluster were known.
+pub(super) fn subject_in_cluster(summary: &str, cluster: &str) -> Option<Subject> {
+    let is_hang = summary.strip_suffix(STILL_DESTROYING).is_some_and(is_kubernetes);
+    let kind = if LOST_ACCESS.is_match(summary) {
+        Access
+    } else if is_hang || STUCK_WORKLOAD.is_match(summary) || BARE_TIMEOUT.is_match(summary) {
+        Workloads
+    } else {
+        return None;
+    };
+    Some(Subject {
+        engine: Some(Engine::default()),
+        ..named(kind, cluster, None)
+    })
 }
 
 impl Failures {
@@ -168,6 +197,20 @@ fn named(kind: SubjectKind, id: &str, address: Option<&String>) -> Subject {
     }
 }
 
+/// eksctl ends its error with their names, so a later line belongs to the list only if a terminal wrapped it.
+fn awaited_balancers(error: &Diagnostic) -> Vec<Subject> {
+    let mut lines = error.lines.iter();
+    let mut text = lines.next().cloned().unwrap_or_default();
+    for line in lines.take_while(|line| !line.replace(", ", "").contains(' ') || line.contains("deleted:")) {
+        text += line;
+    }
+    let Some(found) = AWAITED_BALANCERS.captures(&text) else {
+        return Vec::new();
+    };
+    let names = found[1].split(',').filter_map(|name| ids::name(name).ok());
+    names.map(|name| Subject::new(LoadBalancer, name)).collect()
+}
+
 fn is_kubernetes(address: &str) -> bool {
     address::resource_type(address).is_some_and(|kind| {
         ["helm_", "kubernetes_", "kubectl_"]
@@ -179,8 +222,17 @@ fn is_kubernetes(address: &str) -> bool {
 impl LogReader<'_> {
     fn error(&self, error: &Diagnostic) -> Vec<Subject> {
         let text = error.text();
-        if NO_CLUSTER.is_match(&text) {
+        let unbroken = error.unbroken();
+        let says = |words: &Regex| words.is_match(&text) || words.is_match(&unbroken);
+        if says(&NO_CLUSTER) {
             return self.without_cluster(error);
+        }
+        if says(&HOOK_WAITED) && !self.clusters.is_empty() {
+            return self.in_each_cluster(Workloads);
+        }
+        let balancers = awaited_balancers(error);
+        if !balancers.is_empty() {
+            return balancers;
         }
         let mentioned = self.mentioned(error);
         if let Some(subject) = mentioned
@@ -189,16 +241,27 @@ impl LogReader<'_> {
         {
             return vec![subject.clone()];
         }
+        if says(&LOST_ACCESS) {
+            return self.lost_access();
+        }
+        if says(&STUCK_DRAIN) {
+            return self.in_each_cluster(Cluster);
+        }
         let unfinished = self.behind(error, &text);
         if !unfinished.is_empty() {
             return unfinished;
         }
+        if says(&ROLE_IN_PROFILE) && mentioned.as_ref().is_none_or(|subject| subject.kind != Role) {
+            let logical_id = LOGICAL_ID.captures(&text).map(|found| found[1].to_owned());
+            return vec![named(StackRole, logical_id.as_deref().unwrap_or("unknown"), None)];
+        }
+        let has_addresses = unbroken.replace(' ', "").contains("mappedpublicaddress");
         match mentioned {
-            Some(vpc) if vpc.kind == Vpc && text.contains("mapped public address") => {
+            Some(vpc) if vpc.kind == Vpc && has_addresses => {
                 vec![Subject::new(PublicAddresses, vpc.id)]
             }
             Some(subject) => vec![subject],
-            None if STUCK_WORKLOAD.is_match(&text) => self.workloads(),
+            None if says(&STUCK_WORKLOAD) => self.in_each_cluster(Workloads),
             None => Vec::new(),
         }
     }
@@ -226,10 +289,29 @@ impl LogReader<'_> {
         }
     }
 
-    fn workloads(&self) -> Vec<Subject> {
+    fn lost_access(&self) -> Vec<Subject> {
+        let mut subjects = self.in_each_cluster(Access);
+        for subject in &mut subjects {
+            // An entry's ID is `CLUSTER:PRINCIPAL`. Of several, the log does not show which was the destroy's own.
+            let start = format!("{}:arn:", subject.id);
+            let mut entries: Vec<String> = Vec::new();
+            for (id, at) in &self.log.addresses {
+                let is_entry = address::resource_type(at).is_some_and(|kind| kind == "aws_eks_access_entry");
+                if is_entry && id.starts_with(&start) && self.log.deleted.contains(at) {
+                    entries.extend(ids::identifier(id).ok());
+                }
+            }
+            if let [only] = &entries[..] {
+                subject.id.clone_from(only);
+            }
+        }
+        subjects
+    }
+
+    fn in_each_cluster(&self, kind: SubjectKind) -> Vec<Subject> {
         self.clusters
             .iter()
-            .filter_map(|name| Some(named(Workloads, &ids::name(name).ok()?, None)))
+            .filter_map(|name| Some(named(kind, &ids::name(name).ok()?, None)))
             .collect()
     }
 
@@ -328,7 +410,7 @@ impl LogReader<'_> {
 
     fn unfinished(&self, Unfinished { address, id, .. }: &Unfinished) -> Vec<Subject> {
         if is_kubernetes(address) {
-            return self.workloads();
+            return self.in_each_cluster(Workloads);
         }
         let earlier = || {
             self.log

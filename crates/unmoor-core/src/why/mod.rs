@@ -1,21 +1,26 @@
 //! From a blocked resource to its root causes, and the commands that remove them.
 
+mod access;
 mod balancers;
 mod cluster;
 mod compute;
 mod context;
 mod failures;
+mod follow;
 mod groups;
+mod guardduty;
 mod others;
 mod owners;
 mod question;
 mod script;
+mod sources;
 mod subject;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod vpc;
 mod workloads;
+mod zones;
 
 use serde::Serialize;
 
@@ -30,11 +35,13 @@ use crate::terraform::state::Managed;
 
 pub use self::{
     failures::{Failures, MOST_SUBJECTS, failures},
+    follow::clusters_behind,
     question::Question,
     script::Command,
     subject::{Subject, SubjectKind},
     tree::{About, Advice, Node, Outlook, Pace, SweepAction, Topic},
     workloads::KUBERNETES_KINDS,
+    zones::is_balancer_host,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -70,7 +77,7 @@ pub fn explain(question: &Question, snapshot: &Snapshot) -> Answer {
     let has_gaps = trees
         .iter()
         .flat_map(Node::all_advice)
-        .any(|advice| advice.outlook() == Outlook::NotChecked);
+        .any(|advice| advice.outlook() == Outlook::NotChecked || *advice == Advice::NoCauseFound);
     let status = if trees.iter().any(|tree| tree.blocks() && !may_be_elsewhere(tree)) {
         Finding::Blocked
     } else if has_gaps || trees.iter().any(may_be_elsewhere) || !question.unexplained.is_empty() {
@@ -111,11 +118,13 @@ impl Context<'_> {
         }
         let advice = tree.all_advice();
         if absence_is_confirmed(&tree).is_none() && advice.iter().all(|advice| advice.outlook() == Outlook::Note) {
-            tree.advice = Some(match subject.kind {
-                SubjectKind::Workloads => Advice::NothingTerminating,
-                _ => Advice::NothingBlocks {
+            let is_from_log = subject.engine.is_some();
+            tree.advice = Some(if is_from_log {
+                Advice::NoCauseFound
+            } else {
+                Advice::NothingBlocks {
                     has_state: advice.contains(&&Advice::Terraforms),
-                },
+                }
             });
         }
         let tree = match subject.kind {
@@ -127,6 +136,8 @@ impl Context<'_> {
         match subject.kind {
             // The cluster of a Helm release that will not go may well be meant to stay.
             SubjectKind::Workloads => tree.only_if(Some(&Condition::ClusterGoesToo)),
+            // Their commands delete nothing.
+            SubjectKind::Access | SubjectKind::StackRole => tree,
             _ if subject.doomed => tree,
             _ => tree.only_if(Some(&Condition::AllIsDoomed(id.clone()))),
         }
@@ -138,6 +149,8 @@ impl Context<'_> {
             SubjectKind::Cluster => return self.cluster(subject),
             SubjectKind::Workloads => return self.workloads(subject),
             SubjectKind::Provider => return Ok(self.lost_provider(subject)),
+            SubjectKind::Access => return self.lost_access(subject),
+            SubjectKind::StackRole => return Ok(self.stack_role()),
             _ => {}
         }
         let Some(located) = self.snapshot.subjects.get(&subject.key()).ok_or(Gap::NotRead)?.get()? else {
@@ -155,6 +168,9 @@ impl Context<'_> {
                 _ if gateway.deleting => vec![About::IsBeingDeleted.advise(Advice::GoesInMinutes)],
                 _ => vec![About::NatParts.advise(Advice::NatHolds)],
             },
+            Located::LoadBalancer(balancer) if subject.is_balancer_name() => {
+                self.inside(&balancer.vpc_id)?.awaited_balancer(&balancer.id)?
+            }
             Located::LoadBalancer(balancer) => self.inside(&balancer.vpc_id)?.locks(balancer),
             // A Lambda function's target group is in no VPC.
             Located::TargetGroup(group, forwarders) => self

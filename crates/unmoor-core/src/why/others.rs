@@ -1,4 +1,4 @@
-//! What is stuck beyond the VPC: certificates, zones, roles, log groups and providers.
+//! What is stuck beyond the VPC: certificates, roles, log groups and providers.
 
 use super::context::Context;
 use super::script::Order;
@@ -7,7 +7,6 @@ use super::tree::{About, Advice, Node, Topic};
 use crate::base::fact::{Fact, Gap};
 use crate::eni_owner::OwnerKind;
 use crate::guard::Condition;
-use crate::kinds::dns_record::{DnsRecord, Zones};
 use crate::kinds::load_balancer::LoadBalancer;
 use crate::kinds::outside_vpc::OutsideKind;
 use crate::kinds::outside_vpc::instance_profiles::InstanceProfile;
@@ -56,27 +55,14 @@ impl Context<'_> {
         })
     }
 
-    /// `records` lack the zone's own NS and SOA.
-    pub(super) fn hosted_zone(&self, records: &[DnsRecord]) -> Vec<Node> {
-        let zone = Zones::of(records);
-        let mut nodes = Vec::new();
-        for record in records {
-            let by_external_dns = record.heritage_values > 0 || !zone.owners_of(record).is_empty();
-            let about = About::Record {
-                record: record.clone(),
-                by_external_dns,
-            };
-            let parts = [
-                Some(&record.zone_id),
-                Some(&record.name),
-                Some(&record.record_type),
-                record.set_identifier.as_ref(),
-            ];
-            let id = parts.into_iter().flatten().cloned().collect::<Vec<_>>().join("_");
-            let in_state = self.node_if_in_state(&about, &["aws_route53_record"], &id);
-            nodes.push(in_state.unwrap_or_else(|| about.advise(Advice::DeleteRecord)));
-        }
-        nodes
+    /// The log has only the role's logical ID, which IAM does not know.
+    pub(super) fn stack_role(&self) -> Vec<Node> {
+        let removal = self.judge(Remedy::RemoveRoleFromProfile {
+            profile: "PROFILE".into(),
+            role: "ROLE".into(),
+        });
+        let node = About::UnknownProfile.advise(Advice::FindRole);
+        vec![node.change(Order::DeleteOwners, removal.only_if(Some(&Condition::Incomplete)))]
     }
 
     pub(super) fn role(&self, name: &str, profiles: &[InstanceProfile]) -> Vec<Node> {

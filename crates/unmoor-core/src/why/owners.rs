@@ -184,12 +184,16 @@ impl Explainer<'_, '_> {
         {
             return about.advise(Advice::OwnerBeingDeleted(owner.kind));
         }
-        let advice = if owner.kind == OwnerKind::Dms && detached {
+        let advice = if matches!(owner.kind, OwnerKind::Dms | OwnerKind::Glue) && detached {
             Advice::DeleteLeftEni
         } else {
             Advice::DeleteOwner(owner.kind)
         };
-        about.advise(advice).with_steps(self.removal(owner, enis))
+        let node = about.advise(advice).with_steps(self.removal(owner, enis));
+        if owner.kind == OwnerKind::Guardduty {
+            return node.with(self.guardduty_group(owner, enis[0]));
+        }
+        node
     }
 }
 
@@ -201,20 +205,10 @@ impl Node {
             .iter()
             .flat_map(|node| &node.steps)
             .filter_map(|step| step.command.condition());
+        // These two are on steps that the deletion may well do without.
         nodes.iter().any(|node| node.address.is_some())
-            || conditions.any(|condition| {
-                matches!(
-                    condition,
-                    Condition::Despite(_)
-                        | Condition::ClusterLives(_)
-                        | Condition::ClusterIsProtected(_)
-                        | Condition::Doubt(_)
-                        | Condition::Unchecked
-                        | Condition::NothingNeedsIt
-                        | Condition::NotTerraforms
-                        | Condition::InCluster(_)
-                )
-            })
+            || conditions
+                .any(|condition| !matches!(condition, Condition::HasConnections | Condition::SweepRefusesUntil))
     }
 
     /// Adds the command that waits for all the ENIs below it.

@@ -33,6 +33,11 @@ pub enum SubjectKind {
     Workloads,
     /// A resource whose Kubernetes provider has lost its cluster. The ID is its address.
     Provider,
+    /// An API server that refused the destroy. The ID is the cluster's name, and then `:PRINCIPAL` if the log shows
+    /// whose access entry was deleted.
+    Access,
+    /// A role that CloudFormation could not delete, and does not name. The ID is its logical ID, or `unknown`.
+    StackRole,
 }
 
 pub(super) struct SubjectTraits {
@@ -94,6 +99,8 @@ impl SubjectKind {
             PublicAddresses => traits("the internet gateway of", None, &[], "$^"),
             Workloads => traits("what is terminating in cluster", None, &[], "$^"),
             Provider => traits("the Kubernetes provider of", None, &[], "$^"),
+            Access => traits("access to cluster", None, &[], "$^"),
+            StackRole => traits("CloudFormation's role", None, &[], "$^"),
         }
     }
 
@@ -133,6 +140,20 @@ impl Subject {
         format!("{:?}:{}", self.kind, self.id)
     }
 
+    /// The cluster that must be looked into to explain it.
+    pub fn cluster_name(&self) -> Option<&str> {
+        match self.kind {
+            Cluster | Workloads => Some(self.id.as_str()),
+            Access => self.id.split(':').next(),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a load balancer that eksctl waited for, which gives only the name.
+    pub fn is_balancer_name(&self) -> bool {
+        self.kind == LoadBalancer && Arn::parse(&self.id).is_none()
+    }
+
     pub fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim();
         if let Some(arn) = Arn::parse(text) {
@@ -161,7 +182,7 @@ impl Subject {
             }
             None => Ok(Self::new(
                 Cluster,
-                ids::name(text).map_err(|_| "expected an ID, an ARN or a cluster name")?,
+                ids::name(text).map_err(|_| "expected an ID, an ARN, a cluster name, or a log file that exists")?,
             )),
         }
     }

@@ -9,6 +9,7 @@ use crate::eni_owner::{Owner, OwnerKind};
 use crate::guard::liveness::Liveness;
 use crate::guard::{Condition, Ruling};
 use crate::kinds::ResourceKind;
+use crate::kinds::any_object::AnyObject;
 use crate::kinds::cluster::Capability;
 use crate::kinds::dns_record::DnsRecord;
 use crate::kinds::proof::{Proof, Source};
@@ -49,6 +50,13 @@ pub enum About {
     },
     Described {
         description: String,
+        detached: bool,
+    },
+    UnknownEni {
+        id: String,
+        description: String,
+        interface_type: String,
+        requester: String,
         detached: bool,
     },
     /// The object and the cluster that a resource was made for.
@@ -117,6 +125,7 @@ pub enum About {
         name: String,
         status: String,
     },
+    TerminationProtection,
     MadeIn(String),
     Leftover {
         kind: ResourceKind,
@@ -131,6 +140,15 @@ pub enum About {
     Controller(ControllerState),
     Namespace(String),
     Condition(String),
+    Terminating(AnyObject),
+    /// The resources that RBAC does not let the caller list.
+    UnlistedKinds(Vec<String>),
+    /// A resource that could not be listed for another reason.
+    FailedListing(String),
+    DisruptionBudget(String),
+    /// With the principal, if the log shows that its entry was deleted.
+    AccessEntry(Option<String>),
+    ExpiredToken,
 
     Arn(String),
     Record {
@@ -138,6 +156,7 @@ pub enum About {
         by_external_dns: bool,
     },
     InstanceProfile(String),
+    UnknownProfile,
     LogGroupExists {
         looks_recreated: bool,
     },
@@ -178,6 +197,7 @@ pub enum Topic {
     OidcUsers,
     Objects,
     Namespaces,
+    RecordTargets,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -192,6 +212,8 @@ pub enum Advice {
     ClusterGoing,
     ShuttingDown,
     EksRemovesIt,
+    Updating,
+    AwaitsKubelet,
 
     // It needs action.
     Delete,
@@ -200,7 +222,9 @@ pub enum Advice {
     OtherAccount(String),
     ClusterFirst,
     Swept(SweepAction),
-    LeftoverOf { cluster_lives: bool },
+    LeftoverOf {
+        cluster_lives: bool,
+    },
     Cure(Entry),
     FindMaker,
     DeleteUnlessAttaching,
@@ -214,7 +238,9 @@ pub enum Advice {
     TurnOff,
     RejectAndDelete,
     Deregister,
-    DeleteObject { cluster: String },
+    DeleteObject {
+        cluster: String,
+    },
     DefaultGroup,
     PeerMustRevoke,
     Revoke,
@@ -226,8 +252,12 @@ pub enum Advice {
     InstancesOutlive,
     DeleteStack,
     RecreateProvider,
-    ControllersLackAws { cluster: String },
-    Unstick { controller_may_work: bool },
+    ControllersLackAws {
+        cluster: String,
+    },
+    Unstick {
+        controller_may_work: bool,
+    },
     FreeNamespace,
     MendState,
     StopUsingCertificate,
@@ -235,10 +265,22 @@ pub enum Advice {
     RemoveRole,
     ImportOrDelete,
     ForgetOrConfigure,
+    ObjectIsGone,
+    FreeObject,
+    AllowEviction,
+    RestoreAccess,
+    RenewToken,
+    FindRole,
+    Dangles,
+    GoesWithRecord,
 
     // Worth knowing, and no obstacle.
-    NothingBlocks { has_state: bool },
-    NothingTerminating,
+    NothingBlocks {
+        has_state: bool,
+    },
+    /// The log says that it failed, so this is no all-clear.
+    NoCauseFound,
+    NotGranted,
     NeedsNoDeleting,
     CanBeDeleted,
     NatHolds,
@@ -283,10 +325,9 @@ impl Advice {
         use Advice::*;
         match self {
             GoesInMinutes | BeingDeleted(_) | OwnerDeleted(_) | OwnerLetGo(_) | OwnerBeingDeleted(_) => Outlook::Goes,
-            FunctionDeleted | ClusterGoing | ShuttingDown | EksRemovesIt => Outlook::Goes,
-            NothingBlocks { .. } | NothingTerminating | NeedsNoDeleting | CanBeDeleted | NatHolds | Terraforms => {
-                Outlook::Note
-            }
+            FunctionDeleted | ClusterGoing | ShuttingDown | EksRemovesIt | Updating | AwaitsKubelet => Outlook::Goes,
+            NoCauseFound | NotGranted => Outlook::Note,
+            NothingBlocks { .. } | NeedsNoDeleting | CanBeDeleted | NatHolds | Terraforms => Outlook::Note,
             Stays | InOtherVpc | GoesWithCluster | CanCleanUp(_) | ProviderLast => Outlook::Note,
             NotChecked(_) | NoApiServer => Outlook::NotChecked,
             Delete
@@ -329,7 +370,15 @@ impl Advice {
             | DeleteRecord
             | RemoveRole
             | ImportOrDelete
-            | ForgetOrConfigure => Outlook::Action,
+            | ForgetOrConfigure
+            | ObjectIsGone
+            | FreeObject
+            | AllowEviction
+            | RestoreAccess
+            | RenewToken
+            | FindRole
+            | Dangles
+            | GoesWithRecord => Outlook::Action,
         }
     }
 }

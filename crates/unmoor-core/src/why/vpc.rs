@@ -6,7 +6,7 @@ use super::context::Explainer;
 use super::owners::Blocked;
 use super::script::Order;
 use super::tree::{About, Advice, Node, Pace, Topic};
-use crate::eni_owner::{self, Owner};
+use crate::eni_owner::{self, Owner, OwnerKind};
 use crate::guard::{Condition, Ground, Ruling};
 use crate::kinds::eni::Eni;
 use crate::kinds::vpc::{Endpoint, Part, PartKind, RouteTable, Subnet};
@@ -172,18 +172,19 @@ impl Explainer<'_, '_> {
         node.with(Topic::Enis.gap(&self.network.enis)).with(holders)
     }
 
-    fn doomed_endpoint(
-        &self,
-        Endpoint {
+    fn doomed_endpoint(&self, endpoint: &Endpoint) -> Node {
+        let Endpoint {
             id, service, deleting, ..
-        }: &Endpoint,
-    ) -> Node {
+        } = endpoint;
         let about = About::Endpoint {
             id: id.clone(),
             service: service.clone(),
         };
         if *deleting {
             return about.advise(Advice::BeingDeleted(Pace::Minutes));
+        }
+        if OwnerKind::of_endpoint(endpoint) == OwnerKind::ServiceEndpoint {
+            return about.advise(Advice::DeleteOwner(OwnerKind::ServiceEndpoint));
         }
         self.context
             .node_if_in_state(&about, &["aws_vpc_endpoint"], id)

@@ -121,6 +121,7 @@ impl Aws {
                 deleting: is("deleting"),
                 id: owned(endpoint.vpc_endpoint_id()),
                 service: owned(endpoint.service_name()),
+                requester_managed: endpoint.requester_managed() == Some(true),
                 tags: tags(endpoint.tags()),
             })
         };

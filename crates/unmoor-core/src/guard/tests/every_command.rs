@@ -98,8 +98,9 @@ impl Account {
     fn assert_harmless(&self, ruling: &Ruling) {
         let Some(allowed) = ruling.allowed() else { return };
         let (cluster, also) = match allowed.remedy() {
-            Remedy::Run(Subcommand::Sweep { cluster, .. }) => (cluster, Vec::new()),
-            Remedy::Run(Subcommand::Orphans { cluster, also }) => (cluster, also.clone()),
+            Remedy::Run(Subcommand::Sweep { cluster, also, .. } | Subcommand::Orphans { cluster, also }) => {
+                (cluster, also.clone())
+            }
             Remedy::DeleteLoadBalancer { id, .. }
             | Remedy::DeleteTargetGroup(id)
             | Remedy::TerminateInstance(id)

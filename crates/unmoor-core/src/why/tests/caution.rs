@@ -41,12 +41,8 @@ fn no_data_store_is_deleted_unasked() {
             Condition::Incomplete
         };
         answer.assert_withholds(Remedy::DeleteEniOwner(case.owner()), condition);
-        assert_eq!(answer.runnable(), []);
-        assert!(
-            matches!(answer.runnable_waits()[..], [Wait::Enis { .. }]),
-            "{:?}",
-            case.kind
-        );
+        // A wait for what is not deleted would never end.
+        answer.assert_runs_nothing();
     }
 }
 

@@ -1,9 +1,11 @@
 //! From a log to its answer. `tests/logs.txt` has the forms that errors take.
 
-use super::{SUBNET, Scene, VPC};
+use super::{BY_CONTROLLER, FOR_INGRESS, SUBNET, Scene, VPC, delete_balancer, sweep};
+use crate::guard::Condition;
 use crate::remedy::{Remedy, StateChange};
+use crate::scenes::items;
 use crate::terraform::Engine;
-use crate::why::{About, Finding, SubjectKind};
+use crate::why::{About, Advice, Finding, SubjectKind};
 
 const GONE: &str = "subnet-0123456789abcdef0";
 
@@ -43,7 +45,7 @@ fn a_tree_has_the_address_that_its_error_gives() {
 
     let answer = Scene::new().ask_about_log(&log);
 
-    assert_eq!(answer.status, Finding::Clear);
+    assert_eq!(answer.status, Finding::Incomplete);
     assert_eq!(answer.trees[0].address.as_deref(), Some("aws_subnet.a"));
 }
 
@@ -79,4 +81,52 @@ fn what_only_uses_a_resource_that_is_gone_is_refreshed_and_not_forgotten() {
         );
         assert_eq!(answer.commands.len(), 1, "{log}");
     }
+}
+
+#[test]
+fn an_error_without_a_cause_is_no_all_clear_and_a_plain_question_is() {
+    let mut scene = Scene::new();
+    scene.add_cluster("prod", "ACTIVE");
+    let log = "Error: deleting EKS Cluster (prod): ResourceInUseException: it has an update in progress";
+
+    let answer = scene.ask_about_log(log);
+
+    assert_eq!(answer.status, Finding::Incomplete);
+    assert_eq!(answer.trees[0].advice, Some(Advice::NoCauseFound));
+    assert_eq!(scene.ask(&[(SubjectKind::Cluster, "prod")]).status, Finding::Clear);
+
+    scene.clusters[0].status = "UPDATING".into();
+    let answer = scene.ask_about_log(log);
+
+    assert_eq!(answer.status, Finding::Blocked);
+    assert_eq!(answer.node(&About::ControlPlane).advice, Some(Advice::Updating));
+}
+
+#[test]
+fn a_load_balancer_that_eksctl_names_is_deleted_only_if_a_controller_made_it() {
+    let log = "Error: deadline surpassed waiting for AWS load balancers to be deleted: web";
+    let scene_with = |tags: &[super::Tag]| {
+        let mut scene = Scene::new();
+        let arn = scene.add_balancer("app/web/1", tags);
+        items(&mut scene.network.load_balancers)[0].name = "web".into();
+        (scene, arn)
+    };
+
+    let (scene, _) = scene_with(&[BY_CONTROLLER, FOR_INGRESS]);
+    assert_eq!(scene.ask_about_log(log).runnable(), [sweep()]);
+
+    let (scene, arn) = scene_with(&[]);
+    let answer = scene.ask_about_log(log);
+    answer.assert_withholds(delete_balancer(&arn), Condition::NothingNeedsIt);
+}
+
+#[test]
+fn a_role_without_a_name_gets_its_cause_and_nothing_to_run() {
+    let log = "[✖]  AWS::IAM::Role/Workers: DELETE_FAILED must remove roles from instance profile first.";
+
+    let answer = Scene::new().ask_about_log(log);
+
+    assert_eq!(answer.node(&About::UnknownProfile).advice, Some(Advice::FindRole));
+    assert!(matches!(answer.remedies()[..], [Remedy::RemoveRoleFromProfile { .. }]));
+    answer.assert_runs_nothing();
 }

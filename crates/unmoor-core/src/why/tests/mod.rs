@@ -1,10 +1,12 @@
 //! A scene to ask about, and ways to read the answer. Each file beside this one tests one subject.
 
 mod caution;
+mod inside;
 mod logs;
 mod owners;
 mod services;
 mod state;
+mod zones;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -318,8 +320,8 @@ impl Scene {
         };
         let mut names = Census::of(&self.network).names;
         for subject in subjects {
-            if subject.kind == SubjectKind::Cluster {
-                let vpc_ids = if names.contains(&subject.id) {
+            if let Some(name) = subject.cluster_name() {
+                let vpc_ids = if names.contains(name) {
                     vec![VPC.to_owned()]
                 } else {
                     Vec::new()
@@ -328,9 +330,9 @@ impl Scene {
                     vpc_ids: Fact::Known(vpc_ids),
                     ..self.contents.clone()
                 };
-                snapshot.cluster_contents.insert(subject.id.clone(), contents);
-                names.insert(subject.id.clone());
-            } else {
+                snapshot.cluster_contents.insert(name.into(), contents);
+                names.insert(name.into());
+            } else if subject.kind != SubjectKind::StackRole {
                 snapshot
                     .subjects
                     .insert(subject.key(), Fact::Known(self.locate(subject)));
@@ -360,7 +362,7 @@ impl Scene {
                     .load_balancers
                     .items()
                     .iter()
-                    .find(|balancer| balancer.id == id)?;
+                    .find(|balancer| balancer.id == id || balancer.name == id)?;
                 Some(Located::LoadBalancer(balancer.clone()))
             }
             SubjectKind::TargetGroup => {
@@ -505,6 +507,7 @@ fn sweep() -> Remedy {
     Remedy::Run(Subcommand::Sweep {
         cluster: "prod".into(),
         vpc_id: VPC.into(),
+        also: Vec::new(),
     })
 }
 

@@ -298,14 +298,25 @@ fn another_accounts_eni_must_be_removed_there() {
 }
 
 #[test]
-fn an_unknown_services_eni_is_described_and_not_deleted() {
-    let answer = why_subnet(&scene_with(managed("something new")));
+fn each_unknown_services_eni_is_described_and_not_deleted() {
+    let mut scene = scene_with(managed("something new"));
+    scene.add_eni("eni-2", typed("novel", "something newer"));
 
-    let described = About::Described {
-        description: "something new".into(),
-        detached: false,
-    };
-    assert_eq!(answer.verdict_on(ENI).0, OwnerKind::Unknown);
-    assert_eq!(answer.node(&described).advice, Some(Advice::HeldByService));
+    let answer = why_subnet(&scene);
+
+    for (id, interface_type, description) in [
+        (ENI, "interface", "something new"),
+        ("eni-2", "novel", "something newer"),
+    ] {
+        let about = About::UnknownEni {
+            id: id.into(),
+            description: description.into(),
+            interface_type: interface_type.into(),
+            requester: String::new(),
+            detached: false,
+        };
+        assert_eq!(answer.verdict_on(id).0, OwnerKind::Unknown);
+        assert_eq!(answer.node(&about).advice, Some(Advice::HeldByService));
+    }
     assert_eq!(answer.remedies(), []);
 }

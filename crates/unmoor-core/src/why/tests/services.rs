@@ -1,11 +1,12 @@
 //! Other services' ENIs and locks, where the description alone would give a wrong answer.
 
-use super::{SUBNET, Scene, known, push};
+use super::{SUBNET, Scene, VPC, delete_security_group, known, push};
 use crate::base::fact::{Fact, Gap};
 use crate::eni_owner::tests::{ENI, detached, plain, requested_by, tagged, typed};
 use crate::eni_owner::{Owner, OwnerKind};
 use crate::kinds::load_balancer::{EndpointService, VpcLink};
-use crate::remedy::Remedy;
+use crate::remedy::{EniPlace, Remedy, Wait};
+use crate::scenes::items;
 use crate::why::{About, Advice, Finding, Node, SubjectKind, Topic};
 
 const UUID: &str = "0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f";
@@ -14,6 +15,7 @@ const UUID: &str = "0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f";
 fn an_eni_that_its_service_has_left_behind_is_deleted() {
     for (kind, eni) in [
         (OwnerKind::Dms, plain("DMSNetworkInterface")),
+        (OwnerKind::Glue, plain("Attached to Glue using role: etl")),
         (
             OwnerKind::Lambda,
             requested_by("AROAEXAMPLE:resize", &format!("AWS Lambda VPC ENI: {UUID}")),
@@ -148,4 +150,47 @@ fn capabilities_and_vpc_links_that_cannot_be_read_are_no_all_clear() {
             Some(Advice::NotChecked(denied(action)))
         );
     }
+}
+
+#[test]
+fn guarddutys_group_goes_with_its_endpoint_unless_something_else_uses_it() {
+    let mut scene = Scene::new();
+    scene.add_endpoint("vpce-1", &[]);
+    known(&mut scene.network.endpoints).vpc[0].service = "com.amazonaws.eu-west-1.guardduty-data".into();
+    scene.add_security_group("sg-guard", &[]).name = format!("GuardDutyManagedSecurityGroup-{VPC}");
+    scene.eni("eni-of-vpce-1").group_ids = vec!["sg-guard".into()];
+    let endpoint = || Remedy::DeleteEndpoint("vpce-1".into());
+
+    let answer = scene.why_blocked(SubjectKind::Subnet, SUBNET);
+
+    assert_eq!(answer.runnable(), [endpoint(), delete_security_group("sg-guard")]);
+    assert!(answer.runnable_waits().contains(&Wait::Enis {
+        place: EniPlace::SecurityGroup("sg-guard".into()),
+        also: vec![OwnerKind::Guardduty],
+    }));
+
+    let other = scene.add_eni("eni-other", plain(""));
+    other.subnet_id = super::OTHER_SUBNET.into();
+    other.group_ids = vec!["sg-guard".into()];
+
+    assert_eq!(scene.why_blocked(SubjectKind::Subnet, SUBNET).remedies(), [endpoint()]);
+}
+
+#[test]
+fn an_endpoint_that_a_service_manages_is_not_deleted_by_hand() {
+    let mut scene = Scene::new();
+    scene.add_endpoint("vpce-service", &[]);
+    scene.add_endpoint("vpce-own", &[]);
+    known(&mut scene.network.endpoints).vpc[0].requester_managed = true;
+    items(&mut scene.network.contents.endpoints)[0].requester_managed = true;
+
+    let answer = scene.why_blocked(SubjectKind::Vpc, VPC);
+
+    assert_eq!(answer.verdict_on("eni-of-vpce-service").0, OwnerKind::ServiceEndpoint);
+    assert!(
+        !answer
+            .remedies()
+            .contains(&Remedy::DeleteEndpoint("vpce-service".into()))
+    );
+    assert_eq!(answer.runnable(), [Remedy::DeleteEndpoint("vpce-own".into())]);
 }
