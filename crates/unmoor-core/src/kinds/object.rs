@@ -32,6 +32,7 @@ pub enum ObjectKind {
     NodeClass,
     IngressClassParams,
     LoadBalancerConfiguration,
+    PodDisruptionBudget,
 }
 
 pub(super) const TRAITS: Traits = Traits {
@@ -84,6 +85,7 @@ impl ObjectKind {
             Self::Node => built_in("", "nodes"),
             Self::IngressClassParams => custom("elbv2.k8s.aws", "ingressclassparams"),
             Self::LoadBalancerConfiguration => custom("gateway.k8s.aws", "loadbalancerconfigurations"),
+            Self::PodDisruptionBudget => built_in("policy", "poddisruptionbudgets"),
             Self::TargetGroupBinding => custom("elbv2.k8s.aws", "targetgroupbindings"),
             Self::AutoModeBinding => custom("eks.amazonaws.com", "targetgroupbindings"),
             Self::Deployment => built_in("apps", "deployments"),
@@ -116,7 +118,7 @@ pub const NAME_ANNOTATIONS: [&str; 2] = [
 ];
 
 /// The fields that decisions read. The others can hold secrets, and are dropped before they can reach a snapshot.
-pub const READ_FIELDS: [&str; 28] = [
+pub const READ_FIELDS: &[&str] = &[
     "/eventTime",
     "/involvedObject",
     "/lastTimestamp",
@@ -141,13 +143,16 @@ pub const READ_FIELDS: [&str; 28] = [
     "/status/acceleratorARN",
     "/status/addresses",
     "/status/conditions",
+    "/status/disruptionsAllowed",
+    "/status/expectedPods",
     "/status/loadBalancer/ingress",
+    "/status/observedGeneration",
     "/status/providerID",
     "/status/readyReplicas",
     "/webhooks",
 ];
 /// Likewise for annotations, one of which can repeat the whole object.
-pub const READ_ANNOTATIONS: [&str; 8] = [
+pub const READ_ANNOTATIONS: &[&str] = &[
     NAME_ANNOTATIONS[0],
     NAME_ANNOTATIONS[1],
     "alb.ingress.kubernetes.io/group.name",
