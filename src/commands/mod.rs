@@ -5,6 +5,7 @@ mod cli;
 mod doctor;
 pub mod eks;
 pub mod eni_wait;
+mod forecast;
 pub mod lb_drain;
 
 mod options;

@@ -88,6 +88,7 @@ pub async fn run(options: Options) -> Result<Outcome> {
     let saved = Saved {
         shell: aws.shell.clone(),
         question: None,
+        forecast: None,
         snapshots: region::regions(&aws, options.all_regions).await?,
     };
     options.recording.save(&saved)?;

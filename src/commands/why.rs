@@ -12,6 +12,7 @@ use unmoor_core::terraform::log;
 use unmoor_core::terraform::state::Managed;
 use unmoor_core::why::{self, Failures, MOST_SUBJECTS, Question, Subject, SubjectKind};
 
+use super::forecast;
 use super::options::{Keeping, Recording, Session};
 use crate::gateways::input::{self, MEBIBYTE};
 use crate::gateways::kube::Access;
@@ -30,9 +31,10 @@ pub struct Options {
     /// The ID or ARN of what will not go: a VPC, subnet, security group, ENI, gateway, Elastic IP, CIDR association,
     /// load balancer, listener, target group, certificate, hosted zone, role, OIDC provider or log group.
     /// Or a cluster's name. Or -, to read a failed or hanging destroy's log from stdin
-    #[arg(value_name = "ID|ARN|CLUSTER|-", required_unless_present = "from_snapshot")]
+    #[arg(value_name = "ID|ARN|CLUSTER|-", required_unless_present_any = ["from_snapshot", "state"])]
     resources: Vec<String>,
-    /// A state file or `show -json` output (- for stdin). What is in it is labelled, and gets no command
+    /// A state file or `show -json` output (- for stdin). What is in it is labelled, and gets no command.
+    /// With no ID and no log: will this state's destroy finish?
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
     /// How to print the result
@@ -54,11 +56,24 @@ pub async fn run(mut options: Options) -> Result<Outcome> {
     } else {
         options.format
     };
+    let saved = options.recording.open(false)?;
+    if options.resources.is_empty() && saved.as_ref().is_none_or(|saved| saved.forecast.is_some()) {
+        let request = forecast::Request {
+            state: options.state.as_deref(),
+            format,
+            keeping: &options.keeping,
+            session: &options.session,
+            access: &options.access,
+            recording: &options.recording,
+        };
+        return Box::pin(forecast::run(request, saved)).await;
+    }
     if let Some(Saved {
         shell,
         question,
         snapshots,
-    }) = options.recording.open(false)?
+        ..
+    }) = saved
     {
         let question = replayed_question(&options, question)?;
         return report::outcome(&why::explain(&question, &snapshots[0]), &question, &shell, format);
@@ -87,6 +102,7 @@ pub async fn run(mut options: Options) -> Result<Outcome> {
     options.recording.save(&Saved {
         shell: aws.shell.clone(),
         question: Some(question),
+        forecast: None,
         snapshots: vec![snapshot],
     })?;
     outcome

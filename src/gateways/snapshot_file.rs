@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use unmoor_core::base::error::{Error, Result};
 use unmoor_core::base::text;
+use unmoor_core::forecast::Stack;
 use unmoor_core::snapshot::Snapshot;
 use unmoor_core::why::Question;
 
@@ -26,7 +27,10 @@ pub struct Saved {
     pub shell: Shell,
     /// What `why` was asked.
     pub question: Option<Question>,
-    /// One for each region; only `orphans --all-regions` has more.
+    /// What a forecast took from the state.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forecast: Option<Stack>,
+    /// One for each region; only `orphans --all-regions` and a forecast have more.
     pub snapshots: Vec<Snapshot>,
 }
 

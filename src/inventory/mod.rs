@@ -4,6 +4,7 @@ pub mod cluster;
 mod cluster_subject;
 mod dns;
 pub mod enis;
+pub mod forecast;
 pub mod network;
 pub mod outside_vpc;
 pub mod pre_destroy;

@@ -5,6 +5,7 @@ mod conditions;
 pub mod dismantling;
 pub mod doctor;
 pub mod eni_wait;
+pub mod forecast;
 pub mod hook;
 pub mod journal;
 pub mod lb_drain;

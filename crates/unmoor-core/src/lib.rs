@@ -8,6 +8,7 @@ pub mod drain;
 pub mod ending;
 pub mod eni_owner;
 pub mod eni_wait;
+pub mod forecast;
 pub mod guard;
 pub mod holds;
 pub mod kinds;

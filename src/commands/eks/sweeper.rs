@@ -41,6 +41,7 @@ pub(super) async fn run(aws: &Aws, sweep: Sweep, waiting: Option<&Waiting>, comm
     common.recording.save(&Saved {
         shell: aws.shell.clone(),
         question: None,
+        forecast: None,
         snapshots: vec![snapshot],
     })?;
     Ok(report)

@@ -1,16 +1,24 @@
-//! Reads a state for the IDs and addresses in it.
+//! Reads a state for what Terraform manages.
 
 use std::fs::File;
 use std::path::Path;
 
 use unmoor_core::base::error::{Error, Result};
-use unmoor_core::terraform::state::{Managed, StateDocument};
+use unmoor_core::terraform::state::{Managed, StateDocument, StateResource};
 
 use crate::gateways::input::{self, MEBIBYTE};
 
 const SIZE_LIMIT: u64 = 256 * MEBIBYTE;
 
 pub fn read(path: &Path) -> Result<Managed> {
+    read_as(path, StateDocument::into_managed)
+}
+
+pub fn read_resources(path: &Path) -> Result<Vec<StateResource>> {
+    read_as(path, StateDocument::into_resources)
+}
+
+fn read_as<T>(path: &Path, convert: fn(StateDocument) -> std::result::Result<T, &'static str>) -> Result<T> {
     let refuse = |why: &dyn std::fmt::Display| {
         Error::bad_input(format!("cannot use the state {}: {why}", path.display()))
             .hint("give the output of `terraform state pull` or `terraform show -json`")
@@ -36,5 +44,5 @@ pub fn read(path: &Path) -> Result<Managed> {
             ))
         }
     })?;
-    document.into_managed().map_err(|what| refuse(&format!("it is {what}")))
+    convert(document).map_err(|what| refuse(&format!("it is {what}")))
 }

@@ -1,6 +1,6 @@
 //! Explanations as a tree for the terminal, as JSON, or as a Mermaid chart.
 
-mod words;
+pub(super) mod words;
 
 use std::collections::BTreeSet;
 
@@ -23,6 +23,7 @@ pub enum Format {
     Text,
     Json,
     Mermaid,
+    Markdown,
 }
 
 /// A node in words that are free of control characters.
@@ -108,6 +109,10 @@ pub fn outcome(answer: &Answer, question: &Question, shell: &Shell, format: Form
             }),
         ),
         Format::Mermaid => Ok(Outcome::text(exit, &mermaid(&trees, &commands, unexplained))),
+        Format::Markdown => {
+            let trees = text(&trees, &commands, &not_checked, unexplained);
+            Ok(Outcome::styled(exit, text::fenced("text", &trees)))
+        }
         Format::Text => Ok(Outcome::styled(
             exit,
             text(&trees, &commands, &not_checked, unexplained),

@@ -178,7 +178,7 @@ fn traffic(reference: &Reference) -> String {
     }
 }
 
-fn part(kind: PartKind) -> &'static str {
+pub fn part(kind: PartKind) -> &'static str {
     match kind {
         PartKind::InternetGateway => "internet gateway",
         PartKind::VpnGateway => "VPN gateway",

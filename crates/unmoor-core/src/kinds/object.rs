@@ -98,6 +98,8 @@ impl ObjectKind {
     }
 }
 
+/// The annotation that names the Helm release of an object.
+pub const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 /// On Karpenter's Nodes and NodeClaims.
 pub const NODE_POOL_LABEL: &str = "karpenter.sh/nodepool";
 /// The admission policy, and its binding, that keep deleted objects from coming back.
@@ -136,12 +138,13 @@ pub const READ_FIELDS: [&str; 27] = [
     "/webhooks",
 ];
 /// Likewise for annotations, one of which can repeat the whole object.
-pub const READ_ANNOTATIONS: [&str; 6] = [
+pub const READ_ANNOTATIONS: [&str; 7] = [
     "alb.ingress.kubernetes.io/group.name",
     "argocd.argoproj.io/tracking-id",
     "eks.amazonaws.com/role-arn",
     "ingressclass.kubernetes.io/is-default-class",
     "kubernetes.io/ingress.class",
+    HELM_RELEASE,
     SET_ASIDE,
 ];
 

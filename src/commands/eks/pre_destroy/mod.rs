@@ -101,6 +101,7 @@ pub async fn run(options: Options, hook: Option<Hook>) -> Result<Outcome> {
     recording.save(&Saved {
         shell: aws.shell.clone(),
         question: None,
+        forecast: None,
         snapshots: vec![snapshot],
     })?;
     report.outcome(hook.as_ref(), session.json)

@@ -1,0 +1,549 @@
+//! Each case changes one thing about a stack whose destroy finishes.
+
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::kinds::dns_record::DnsRecord;
+use crate::kinds::eni::Eni;
+use crate::kinds::marks;
+use crate::kinds::object::{HELM_RELEASE, Object, ObjectKind};
+use crate::kinds::security_group::Reference;
+use crate::kinds::target_group::TargetState;
+use crate::kinds::vpc::{Endpoint, Subnet};
+use crate::scenes::scene::{NODES_GROUP, OWNED, Scene, dns_name};
+use crate::scenes::{self, HERE, items};
+use crate::snapshot::VpcContents;
+use crate::terraform::state::{HookKind, HookSettings};
+
+const VPC: &str = "aws_vpc.this";
+const SUBNET: &str = "aws_subnet.this";
+const NODES: &str = "aws_security_group.node";
+const CLUSTER: &str = "aws_eks_cluster.this";
+const NODE_GROUP: &str = "aws_eks_node_group.main";
+const SITE: &str = "aws_security_group.site";
+const ZONE: &str = "aws_route53_zone.site";
+const CERTIFICATE: &str = "aws_acm_certificate.site";
+const CLEANUP: &str = "terraform_data.cleanup";
+const PRE_DESTROY: &str = "terraform_data.pre_destroy";
+
+const MANAGED_NODE: &str = "i-0aaaaaaa";
+
+/// The cluster `prod` with a node group, an Ingress and a node of Karpenter's, and the manual's cleanup block.
+struct World {
+    scene: Scene,
+    balancer: String,
+    resources: Vec<StateResource>,
+    /// By ID, where the scene's network is not enough.
+    located: Vec<(String, Fact<Option<Located>>)>,
+}
+
+type Twist = fn(&mut World);
+
+impl World {
+    fn new() -> Self {
+        let mut scene = Scene::new();
+        let ingress = scene.ingress("shop/web");
+        scene.backend_group(&[&ingress]);
+        let cluster_group = scene.cluster_group();
+        scene.service_eni("eni-eks", "Amazon EKS prod").group_ids = vec![cluster_group];
+        let karpenters = scene.karpenter_node();
+        let of_node_group = [OWNED, (marks::NODE_GROUP_CLUSTER, "prod"), (marks::NODE_GROUP, "main")];
+        scene.instance(MANAGED_NODE, &of_node_group);
+        for (eni, node) in [("eni-karpenter", karpenters.as_str()), ("eni-managed", MANAGED_NODE)] {
+            scene.eni_on(eni, node).group_ids = vec![NODES_GROUP.into()];
+        }
+        scene.compute = scenes::compute("main=ACTIVE");
+        scene.compute.capabilities = Vec::new().into();
+        scene.network.contents = VpcContents {
+            subnets: Vec::new().into(),
+            route_tables: Vec::new().into(),
+            endpoints: Vec::new().into(),
+            ..VpcContents::default()
+        };
+
+        let mut world = Self {
+            scene,
+            balancer: ingress.balancer,
+            resources: Vec::new(),
+            located: Vec::new(),
+        };
+        world.manage(VPC, HERE, &[]);
+        world.manage(SUBNET, "subnet-a", &[VPC]);
+        world.manage(NODES, NODES_GROUP, &[VPC]);
+        world.manage(CLUSTER, "prod", &[VPC, SUBNET, NODES]);
+        world.manage(NODE_GROUP, "prod:main", &[VPC, SUBNET, NODES, CLUSTER]);
+        world.manage(CLEANUP, "1", &[VPC, SUBNET, NODES]).hook = Some(HookSettings {
+            vpc_id: HERE.into(),
+            ..HookSettings::default()
+        });
+        world
+    }
+
+    fn manage(&mut self, address: &str, id: &str, dependencies: &[&str]) -> &mut StateResource {
+        self.resources.push(StateResource {
+            address: address.into(),
+            kind: address.split('.').next().unwrap().into(),
+            id: id.into(),
+            dependencies: dependencies.iter().copied().map(str::to_owned).collect(),
+            ..StateResource::default()
+        });
+        self.resources.last_mut().unwrap()
+    }
+
+    fn resource(&mut self, address: &str) -> &mut StateResource {
+        self.resources.iter_mut().find(|own| own.address == address).unwrap()
+    }
+
+    fn hook(&mut self, address: &str) -> &mut HookSettings {
+        self.resource(address).hook.as_mut().unwrap()
+    }
+
+    fn depend(&mut self, address: &str, on: &str) {
+        self.resource(address).dependencies.insert(on.into());
+    }
+
+    fn forget(&mut self, address: &str) {
+        self.resources.retain(|own| own.address != address);
+    }
+
+    fn pre_destroy(&mut self) {
+        self.manage(PRE_DESTROY, "2", &[VPC, SUBNET, NODES, CLUSTER]).hook = Some(HookSettings {
+            kind: HookKind::PreDestroy,
+            vpc_id: HERE.into(),
+            cluster_names: ["prod".to_owned()].into(),
+            ..HookSettings::default()
+        });
+    }
+
+    /// Terraform's, and named in the Ingress's annotation.
+    fn site_group(&mut self, dependencies: &[&str]) {
+        let id = self.scene.security_group("site", "", &[]);
+        self.manage(SITE, &id, dependencies);
+        items(&mut self.scene.network.load_balancers)[0].group_ids.push(id);
+    }
+
+    /// With external-dns's records for the Ingress.
+    fn zone(&mut self) {
+        let record = |name: &str, record_type: &str| DnsRecord {
+            zone_id: "Z1".into(),
+            name: name.into(),
+            record_type: record_type.into(),
+            ..DnsRecord::default()
+        };
+        let alias = DnsRecord {
+            hosts: vec![dns_name(&self.balancer)],
+            ..record("www.shop.test", "A")
+        };
+        let ownership = DnsRecord {
+            heritage_values: 1,
+            ..record("a-www.shop.test", "TXT")
+        };
+        let records = vec![alias, ownership, record("shop.test", "MX")];
+        self.located
+            .push(("Z1".into(), Some(Located::HostedZone(records)).into()));
+        self.manage(ZONE, "Z1", &[]);
+        self.manage("aws_route53_record.mail", "Z1_shop.test_MX", &[ZONE]);
+    }
+
+    fn certificate(&mut self) {
+        let users = Located::Certificate(vec![self.balancer.clone()], Vec::new());
+        self.located.push(("certificate".into(), Some(users).into()));
+        self.manage(CERTIFICATE, "certificate", &[]);
+    }
+
+    fn stray_node_group(&mut self) {
+        self.scene.compute.node_groups = scenes::compute("main=ACTIVE by-eksctl=ACTIVE").node_groups;
+    }
+
+    fn delete_unmanaged(&mut self) {
+        self.pre_destroy();
+        self.hook(PRE_DESTROY).managed_node_groups = Some(vec!["main".into()]);
+        self.hook(PRE_DESTROY).delete_unmanaged = true;
+    }
+
+    fn database(&mut self) {
+        self.scene.service_eni("eni-rds", "RDSNetworkInterface").group_ids = vec![NODES_GROUP.into()];
+    }
+
+    /// An object of the release `shop`.
+    fn released(&mut self, kind: ObjectKind, path: &str, finalizer: &str) -> &mut Object {
+        self.manage("helm_release.shop", "shop", &[CLUSTER, NODE_GROUP]);
+        self.scene.objects.push(Object {
+            finalizers: vec![finalizer.into()],
+            annotations: [(HELM_RELEASE, "shop")].into_iter().collect(),
+            ..scenes::object(kind, path, serde_json::Value::Null)
+        });
+        self.scene.objects.last_mut().unwrap()
+    }
+
+    /// Leaves the cluster and its node group, and no hook.
+    fn quiet(&mut self) {
+        self.forget(CLEANUP);
+        let resources = self.scene.network.resources();
+        let ids: Vec<String> = resources.map(|resource| resource.id.to_owned()).collect();
+        let staying = [
+            NODES_GROUP,
+            "sg-eks-cluster-sg-prod-42",
+            MANAGED_NODE,
+            "eni-managed",
+            "eni-eks",
+        ];
+        for id in ids.iter().filter(|id| !staying.contains(&id.as_str())) {
+            self.scene.remove(id);
+        }
+    }
+
+    /// A second ENI of the node group's node, which the node's end only detaches.
+    fn leaking_eni(&mut self, group: &str) {
+        self.scene.eni(Eni {
+            description: format!("aws-K8S-{MANAGED_NODE}"),
+            instance_id: Some(MANAGED_NODE.into()),
+            outlives_instance: true,
+            group_ids: vec![group.into()],
+            ..scenes::eni("eni-leak")
+        });
+    }
+
+    fn snapshot(&mut self, stack: &Stack) -> Snapshot {
+        if let Fact::Known(enis) = &mut self.scene.network.enis {
+            enis.iter_mut().for_each(|eni| eni.subnet_id = "subnet-a".into());
+        }
+        let mut snapshot = scenes::snapshot(&self.scene.network, None);
+        snapshot.clusters = [("prod".to_owned(), Some(self.scene.cluster.clone()).into())].into();
+        snapshot.outside_vpc.instances = self.scene.network.instances.clone();
+        let mut contents = self.scene.compute.clone();
+        for kind in OBJECT_KINDS {
+            let listed = self.scene.objects.iter().filter(|object| object.kind == kind);
+            contents.objects.insert(kind, Fact::Known(listed.cloned().collect()));
+        }
+        snapshot.cluster_contents.insert("prod".into(), contents);
+        for subject in stack.subjects(&snapshot.account) {
+            let given = self.located.iter().find(|(id, _)| *id == subject.id);
+            let located = given.map_or(Fact::Known(Some(Located::Vpc)), |(_, located)| located.clone());
+            snapshot.subjects.insert(subject.key(), located);
+        }
+        snapshot
+    }
+}
+
+fn forecast_after(twist: Twist) -> Forecast {
+    let mut world = World::new();
+    twist(&mut world);
+    let stack = Stack::new(world.resources.clone(), false);
+    let snapshot = world.snapshot(&stack);
+    forecast(&stack, &[snapshot])
+}
+
+/// Without the planner's reasons.
+fn changes_in(forecast: &Forecast) -> BTreeSet<Change> {
+    let mut all = BTreeSet::new();
+    for stranger in &forecast.strangers {
+        let Fate::Stays(changes) = &stranger.fate else { continue };
+        all.extend(changes.iter().map(|change| match change {
+            Change::RemoveByHand(_) => Change::RemoveByHand(None),
+            other => other.clone(),
+        }));
+    }
+    all
+}
+
+#[test]
+fn these_destroys_finish() {
+    let cases: &[(&str, Twist)] = &[
+        ("the manual's block", |_| {}),
+        ("no stranger and no hook", World::quiet),
+        ("a node security group that only the cluster depends on", |world| {
+            world.resource(CLEANUP).dependencies.remove(NODES);
+        }),
+        ("a group, a certificate and a zone in network", |world| {
+            world.site_group(&[VPC]);
+            world.certificate();
+            world.zone();
+            for address in [SITE, CERTIFICATE, ZONE] {
+                world.depend(CLEANUP, address);
+            }
+            world.hook(CLEANUP).also = vec!["dns-records".into()];
+        }),
+        ("a zone with force_destroy", |world| {
+            world.zone();
+            world.resource(ZONE).frees_itself = true;
+        }),
+        ("a group of the cluster's, with pre-destroy", |world| {
+            world.site_group(&[VPC, CLUSTER]);
+            world.pre_destroy();
+        }),
+        ("a group of the cluster's that only a leaked ENI holds", |world| {
+            let id = world.scene.security_group("apps", "", &[]);
+            world.manage("aws_security_group.apps", &id, &[VPC, CLUSTER]);
+            world.leaking_eni(&id);
+        }),
+        ("a stray node group, with delete_unmanaged", |world| {
+            world.stray_node_group();
+            world.delete_unmanaged();
+        }),
+        ("deletion protection that the hook may lift", |world| {
+            world.scene.protect_from_deletion(&world.balancer);
+            world.hook(CLEANUP).disable_deletion_protection = true;
+        }),
+        ("a healthy target on a node that goes first", |world| {
+            let network = &mut world.scene.network;
+            let pool = items(&mut network.target_groups)[0].arn.clone();
+            let eni = items(&mut network.enis).iter_mut().find(|eni| eni.id == "eni-managed");
+            eni.unwrap().addresses = vec!["10.0.0.7/32".parse().unwrap()];
+            world.scene.register(&pool, &[("10.0.0.7", TargetState::Healthy)]);
+        }),
+        ("Terraform's database", |world| {
+            world.database();
+            world.manage("aws_db_instance.main", "db-1", &[SUBNET, NODES]);
+        }),
+        ("a release's Ingress", |world| {
+            world.released(ObjectKind::Ingress, "shop/web", "ingress.k8s.aws/resources");
+        }),
+        ("a release's Service of the cloud provider, and no hook", |world| {
+            world.quiet();
+            world.scene.classic_service("shop/old");
+            world.released(
+                ObjectKind::Service,
+                "shop/old",
+                "service.kubernetes.io/load-balancer-cleanup",
+            );
+        }),
+    ];
+    for (name, twist) in cases {
+        let forecast = forecast_after(*twist);
+        assert_eq!(forecast.status(), Finding::Clear, "{name}: {forecast:#?}");
+    }
+}
+
+#[test]
+fn these_do_not_and_each_gets_its_own_change() {
+    use Change::*;
+    let by_hand = || vec![RemoveByHand(None)];
+    let mend = |hook: &str| vec![MendHook(hook.into())];
+    let cases: Vec<(&str, Twist, Vec<Change>)> = vec![
+        ("no block", |world| world.forget(CLEANUP), vec![AddCleanup]),
+        (
+            "a disabled block",
+            |world| world.hook(CLEANUP).is_disabled = true,
+            vec![AddCleanup],
+        ),
+        (
+            "a tainted hook",
+            |world| world.hook(CLEANUP).is_tainted = true,
+            vec![AddCleanup],
+        ),
+        (
+            "a hook that refers to the cluster",
+            |world| world.depend(CLEANUP, CLUSTER),
+            mend(CLEANUP),
+        ),
+        (
+            "a cluster of another state",
+            |world| {
+                world.forget(CLUSTER);
+                world.forget(NODE_GROUP);
+            },
+            mend(CLEANUP),
+        ),
+        (
+            "a protected load balancer",
+            |world| world.scene.protect_from_deletion(&world.balancer),
+            mend(CLEANUP),
+        ),
+        (
+            "a kept load balancer",
+            |world| world.hook(CLEANUP).keep = vec!["k8s-shop-web".into()],
+            by_hand(),
+        ),
+        (
+            "an ENI that will leak, and no hook",
+            |world| {
+                world.quiet();
+                world.leaking_eni(NODES_GROUP);
+            },
+            vec![AddCleanup],
+        ),
+        (
+            "a Service that Terraform does not delete, and no hook",
+            |world| {
+                world.quiet();
+                world.scene.classic_service("shop/old");
+            },
+            vec![AddCleanup],
+        ),
+        (
+            "a group outside network",
+            |world| world.site_group(&[VPC]),
+            vec![AddToNetwork(SITE.into())],
+        ),
+        (
+            "a certificate outside network",
+            World::certificate,
+            vec![AddToNetwork(CERTIFICATE.into())],
+        ),
+        (
+            "a zone outside network",
+            World::zone,
+            vec![AddToNetwork(ZONE.into()), AddDnsRecords],
+        ),
+        (
+            "a record that Terraform does not know",
+            |world| {
+                world.zone();
+                world.depend(CLEANUP, ZONE);
+                world.hook(CLEANUP).also = vec!["dns-records".into()];
+                world.forget("aws_route53_record.mail");
+            },
+            by_hand(),
+        ),
+        (
+            "a group of the cluster's",
+            |world| world.site_group(&[VPC, CLUSTER]),
+            vec![AddPreDestroy(SITE.into())],
+        ),
+        (
+            "a pre-destroy that holds the node group back",
+            |world| {
+                world.site_group(&[VPC, CLUSTER]);
+                world.pre_destroy();
+                world.depend(PRE_DESTROY, NODE_GROUP);
+            },
+            mend(PRE_DESTROY),
+        ),
+        (
+            "a pre-destroy under Auto Mode",
+            |world| {
+                world.site_group(&[VPC, CLUSTER]);
+                world.pre_destroy();
+                world.scene.cluster.has_auto_mode = true;
+            },
+            mend(PRE_DESTROY),
+        ),
+        ("a stray node group", World::stray_node_group, vec![DeleteUnmanaged]),
+        (
+            "a stray node group that pre-destroy takes for Terraform's",
+            |world| {
+                world.stray_node_group();
+                world.pre_destroy();
+            },
+            vec![DeleteUnmanaged],
+        ),
+        (
+            "a stray node group that is kept",
+            |world| {
+                world.stray_node_group();
+                world.delete_unmanaged();
+                world.hook(PRE_DESTROY).keep = vec!["by-eksctl".into()];
+            },
+            vec![DeleteUnmanaged],
+        ),
+        (
+            "a protected cluster",
+            |world| world.scene.cluster.deletion_protection = true,
+            vec![TurnOffProtection],
+        ),
+        ("a database made by hand", World::database, by_hand()),
+        (
+            "such a database beside Terraform's, which has other groups",
+            |world| {
+                world.database();
+                world.manage("aws_db_instance.main", "db-1", &[SUBNET]);
+            },
+            by_hand(),
+        ),
+        (
+            "a subnet and an endpoint made by hand",
+            |world| {
+                let contents = &mut world.scene.network.contents;
+                items(&mut contents.subnets).push(Subnet {
+                    id: "subnet-b".into(),
+                    ..Subnet::default()
+                });
+                items(&mut contents.endpoints).push(Endpoint {
+                    id: "vpce-1".into(),
+                    ..Endpoint::default()
+                });
+            },
+            by_hand(),
+        ),
+        (
+            "a rule in the default group",
+            |world| {
+                let holder = world.scene.security_group("default", "", &[]);
+                let groups = items(&mut world.scene.network.security_groups);
+                groups.last_mut().unwrap().references.push(Reference {
+                    holder,
+                    target: NODES_GROUP.into(),
+                    ..Reference::default()
+                });
+            },
+            by_hand(),
+        ),
+        (
+            "a release's Ingress, with a hook that starts after the cluster",
+            |world| {
+                world.released(ObjectKind::Ingress, "shop/web", "ingress.k8s.aws/resources");
+                world.depend(CLUSTER, CLEANUP);
+            },
+            vec![AddCleanup],
+        ),
+        (
+            "an object that is stuck on someone else's finalizer",
+            |world| {
+                world
+                    .released(ObjectKind::Ingress, "shop/web", "acme.test/hold")
+                    .deleting = true
+            },
+            vec![RemoveFinalizers(vec!["acme.test/hold".into()])],
+        ),
+    ];
+    for (name, twist, expected) in cases {
+        let forecast = forecast_after(twist);
+        assert_eq!(forecast.status(), Finding::Blocked, "{name}: {forecast:#?}");
+        assert_eq!(changes_in(&forecast), BTreeSet::from_iter(expected), "{name}");
+    }
+}
+
+#[test]
+fn what_was_not_read_never_passes_for_clear() {
+    fn denied<T>() -> Fact<T> {
+        Fact::Unknown(Gap::Denied("a:Read".into()))
+    }
+    let cases: &[(&str, Twist)] = &[
+        ("ENIs", |world| world.scene.network.enis = denied()),
+        ("load balancers", |world| world.scene.network.load_balancers = denied()),
+        ("instances", |world| world.scene.network.instances = denied()),
+        ("targets", |world| world.scene.network.targets = denied()),
+        ("route tables", |world| {
+            world.scene.network.contents.route_tables = denied()
+        }),
+        ("node groups", |world| world.scene.compute.node_groups = denied()),
+        ("capabilities", |world| world.scene.compute.capabilities = denied()),
+        ("a subnet", |world| world.located.push(("subnet-a".into(), denied()))),
+        ("a missing subnet", |world| {
+            world.located.push(("subnet-a".into(), Fact::Known(None)))
+        }),
+        ("another account", |world| {
+            world.manage(CERTIFICATE, "c", &[]).arn = Some("arn:aws:acm:eu-west-1:222222222222:certificate/c".into());
+        }),
+        ("another region", |world| {
+            world.resource(VPC).arn = Some(format!("arn:aws:ec2:eu-west-1:111111111111:vpc/{HERE}"));
+            world.manage(CERTIFICATE, "c", &[]).arn = Some("arn:aws:acm:us-east-1:111111111111:certificate/c".into());
+        }),
+    ];
+    for (name, twist) in cases {
+        let forecast = forecast_after(*twist);
+        assert_eq!(forecast.status(), Finding::Incomplete, "{name}: {forecast:#?}");
+    }
+}
+
+#[test]
+fn a_stack_drops_what_it_has_no_use_for() {
+    let mut world = World::new();
+    world.manage("random_string.token", "hunter2", &[]);
+    world.depend(CLUSTER, "random_string.token");
+
+    let saved = serde_json::to_string(&Stack::new(world.resources, false)).unwrap();
+
+    assert!(saved.contains(NODE_GROUP) && !saved.contains("hunter2") && !saved.contains("random_string"));
+}
