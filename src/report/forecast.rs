@@ -196,7 +196,10 @@ fn change_kind(change: &Change) -> &'static str {
 
 fn advice(change: &Change) -> String {
     match change {
-        Change::AddCleanup => "Add an enabled eks-cleanup block, with the VPC's module in network, and apply".into(),
+        Change::AddCleanup => {
+            "Add an enabled eks-cleanup block that nothing depends on, with the VPC's module in network, and apply"
+                .into()
+        }
         Change::MendHook(hook) => format!("Mend {hook}, which would not get as far as these"),
         Change::AddToNetwork(address) => format!("Add {address} to the cleanup block's network, and apply"),
         Change::AddDnsRecords => "Add \"dns-records\" to the cleanup block's also, and apply".into(),

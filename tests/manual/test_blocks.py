@@ -13,6 +13,7 @@ RUN_ELSEWHERE = {
     ("docs/ci.md", "yaml", ""): "tests/release/test_recipes.py",
     ("docs/cleanup.md", "hcl", ""): "tests/eks/test_manual.py",
     ("docs/cleanup.md", "sh", ""): "tests/eks/test_manual.py",
+    ("docs/forecast.md", "sh", ""): "tests/why/test_forecast.py",
     ("docs/install.md", "sh", "cargo install"): "tests/release/test_cargo_install.py",
     ("docs/install.md", "sh", "sha256sum"): "tests/release/test_archives.py",
     ("docs/plan.md", "sh", ""): "tests/plan/test_kms.py",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from modules.forecast import changes_forecast
 from modules.support import (
     SUPPORTED,
     destroyed_before,
@@ -32,6 +33,8 @@ def test_the_example_on_every_toolchain_beside_its_control(aws, env, tmp_path, r
         request.addfinalizer(stack.close)
 
     applied = side_by_side(*(stack.apply for stack in (control, *stacks)))
+    assert changes_forecast(control.tf) == {"add-cleanup"}
+    assert [changes_forecast(stack.tf) for stack in stacks] == [set()] * len(stacks)
     failed, *destroyed = side_by_side(
         lambda: control.tf.destroy(check=False), *(stack.tf.destroy for stack in stacks)
     )

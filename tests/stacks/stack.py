@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from modules.forecast import changes_forecast
 from modules.support import leak_on_nodes
 from rig.aws import LocalAws
 from rig.helpers import Result
@@ -103,6 +104,9 @@ class Stack:
             for resource in self._state()["resources"]
             if resource["mode"] == "managed" and resource["instances"]
         }
+
+    def forecast(self, from_show: bool = False) -> set[str]:
+        return changes_forecast(self.tf, from_show)
 
     def has_cluster(self) -> bool:
         return self.name in self.aws.eks.list_clusters()["clusters"]

@@ -1,4 +1,7 @@
-"""A full destroy. Each stack runs beside a control, which fails for want of what it has."""
+"""A full destroy. Each stack runs beside a control, which fails for want of what it has.
+
+Both get a forecast first, which must agree with the outcome.
+"""
 
 from functools import partial
 
@@ -36,6 +39,8 @@ def test_helm_releases_with_depends_on_and_a_dead_metrics_server(stack, without,
     side_by_side(control.start, wired.start)
     control.cluster.add_dead_metrics_server()
     wired.cluster.add_dead_metrics_server()
+    assert control.forecast() == {"add-cleanup"}
+    assert wired.forecast() == set()
 
     failed, finished = side_by_side(control.destroy_past_the_service, wired.tf.destroy)
 
@@ -64,6 +69,8 @@ def test_objects_made_by_hand_with_a_certificate_a_zone_and_a_security_group(aws
         zone.alias(f"www.{each.name}.test", host)
         zone.ownership(f"a-www.{each.name}.test")
     group = control.output("site")["security_group"]
+    assert control.forecast() == {"add-cleanup", "add-to-network", "add-dns-records"}
+    assert wired.forecast() == wired.forecast(from_show=True) == set()
 
     def free_the_certificate():
         site = control.cluster.load_balancer_controller.balancers["Ingress default/site"]
@@ -96,6 +103,8 @@ def test_a_node_group_made_outside_terraform_is_named_and_needs_pre_destroy(aws,
     side_by_side(control.start, wired.start)
     for each in (control, wired):
         aws.seed.node_group(each.name, "by-eksctl", each.network.private_subnets)
+    assert control.forecast() == {"delete-unmanaged"}
+    assert wired.forecast() == set()
 
     # The hook's patience is ten minutes, so the control must stop for what it has seen.
     with node_groups_wait_for(CLEANUP, control), node_groups_wait_for(PRE_DESTROY, wired):
@@ -122,6 +131,8 @@ def test_a_group_that_depends_on_the_cluster_shows_terraforms_error_and_needs_pr
             "default/site", {SECURITY_GROUPS: each.output("alb_security_group")}
         )
     group = control.output("alb_security_group")
+    assert control.forecast() == control.forecast(from_show=True) == {"add-pre-destroy"}
+    assert wired.forecast() == set()
 
     with node_groups_wait_for(CLEANUP, control), node_groups_wait_for(PRE_DESTROY, wired):
         failed, _ = side_by_side(

@@ -183,10 +183,15 @@ impl<'a> Region<'a, '_> {
 
     /// EKS tries once to delete its own security group, so whatever holds that must have gone before the cluster.
     fn goes_with_cluster(&self, group: &SecurityGroup, holds: &Holds) -> bool {
-        let living = self.stack.living_clusters(self.snapshot);
-        let is_of_living = |proof: Proof| {
-            proof.maker == Maker::Eks && living.iter().any(|(_, cluster)| proof.clusters.contains(&cluster.name))
+        // An earlier cluster of the same name may have left a group too. The live one's is on its control plane.
+        let is_of_control_plane = |eni: &Eni| {
+            let owner = Owner::roughly(eni);
+            let is_terraforms = owner.id.is_some_and(|name| self.stack.has_cluster(&name));
+            owner.kind == OwnerKind::Eks && is_terraforms && !eni.detached && eni.group_ids.contains(&group.id)
         };
+        let now = self.snapshot.network(&group.vpc_id).ok().flatten();
+        let is_in_use = now.is_some_and(|network| network.enis.items().iter().any(is_of_control_plane));
+        let is_by_eks = group.proof().is_some_and(|proof| proof.maker == Maker::Eks);
         let goes_first = |holder: &Holder| {
             let id = match holder {
                 Holder::Eni(eni) => &eni.id,
@@ -197,7 +202,7 @@ impl<'a> Region<'a, '_> {
             let pre_destroys = &self.hooks.pre_destroys;
             pre_destroys.iter().any(|hook| hook.acts && hook.removed.contains(id))
         };
-        group.proof().is_some_and(is_of_living) && holds.on(&group.id).iter().all(goes_first)
+        is_by_eks && is_in_use && holds.on(&group.id).iter().all(goes_first)
     }
 
     /// No hook deletes any of these.

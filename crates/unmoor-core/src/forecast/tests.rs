@@ -1,7 +1,5 @@
 //! Each case changes one thing about a stack whose destroy finishes.
 
-use std::collections::BTreeSet;
-
 use super::*;
 use crate::kinds::dns_record::DnsRecord;
 use crate::kinds::eni::Eni;
@@ -209,7 +207,7 @@ impl World {
             enis.iter_mut().for_each(|eni| eni.subnet_id = "subnet-a".into());
         }
         let mut snapshot = scenes::snapshot(&self.scene.network, None);
-        snapshot.clusters = [("prod".to_owned(), Some(self.scene.cluster.clone()).into())].into();
+        snapshot.clusters = [("prod".to_owned(), Fact::Known(Some(self.scene.cluster.clone())))].into();
         snapshot.outside_vpc.instances = self.scene.network.instances.clone();
         let mut contents = self.scene.compute.clone();
         for kind in OBJECT_KINDS {
@@ -320,7 +318,7 @@ fn these_do_not_and_each_gets_its_own_change() {
     use Change::*;
     let by_hand = || vec![RemoveByHand(None)];
     let mend = |hook: &str| vec![MendHook(hook.into())];
-    let cases: Vec<(&str, Twist, Vec<Change>)> = vec![
+    let cases: &[(&str, Twist, Vec<Change>)] = &[
         ("no block", |world| world.forget(CLEANUP), vec![AddCleanup]),
         (
             "a disabled block",
@@ -360,6 +358,15 @@ fn these_do_not_and_each_gets_its_own_change() {
             |world| {
                 world.quiet();
                 world.leaking_eni(NODES_GROUP);
+            },
+            vec![AddCleanup],
+        ),
+        (
+            "the group of an earlier cluster of the same name, and no hook",
+            |world| {
+                world.quiet();
+                let tags = [OWNED, (marks::EKS_CLUSTER, "prod")];
+                world.scene.security_group("eks-cluster-sg-prod-41", "", &tags);
             },
             vec![AddCleanup],
         ),
@@ -498,9 +505,9 @@ fn these_do_not_and_each_gets_its_own_change() {
         ),
     ];
     for (name, twist, expected) in cases {
-        let forecast = forecast_after(twist);
+        let forecast = forecast_after(*twist);
         assert_eq!(forecast.status(), Finding::Blocked, "{name}: {forecast:#?}");
-        assert_eq!(changes_in(&forecast), BTreeSet::from_iter(expected), "{name}");
+        assert_eq!(changes_in(&forecast), BTreeSet::from_iter(expected.clone()), "{name}");
     }
 }
 
