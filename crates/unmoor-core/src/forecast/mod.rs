@@ -52,7 +52,7 @@ impl Forecast {
         }
     }
 
-    /// A load balancer is found once for its certificate and once for its subnets. It is in time only if it is for both.
+    /// A load balancer is found once for its certificate and once for its subnets. It must go in time for both.
     fn add(&mut self, stranger: Stranger) {
         let is_same = |known: &Stranger| known.id == stranger.id && known.what == stranger.what;
         let Some(position) = self.strangers.iter().position(is_same) else {
