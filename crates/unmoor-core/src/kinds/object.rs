@@ -104,6 +104,8 @@ impl ObjectKind {
     }
 }
 
+/// The annotation that names the Helm release of an object.
+pub const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 /// On Karpenter's Nodes and NodeClaims.
 pub const NODE_POOL_LABEL: &str = "karpenter.sh/nodepool";
 /// The admission policy, and its binding, that keep deleted objects from coming back.
@@ -160,6 +162,7 @@ pub const READ_ANNOTATIONS: &[&str] = &[
     "eks.amazonaws.com/role-arn",
     "ingressclass.kubernetes.io/is-default-class",
     "kubernetes.io/ingress.class",
+    HELM_RELEASE,
     SET_ASIDE,
 ];
 
