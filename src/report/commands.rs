@@ -480,12 +480,39 @@ fn state_change(program: &str, change: &StateChange) -> String {
 }
 
 pub fn of_plan(command: &plan::Command) -> String {
-    let (program, subcommand) = match command {
-        plan::Command::Terraform(plan::Program::Engine(engine), subcommand) => (engine.program(), subcommand),
-        plan::Command::Terraform(plan::Program::Terragrunt, subcommand) => ("terragrunt", subcommand),
+    use unmoor_plan::edit::Edit;
+
+    let name = |program: &plan::Program| match program {
+        plan::Program::Engine(engine) => engine.program(),
+        plan::Program::Terragrunt => "terragrunt",
+    };
+    match command {
+        plan::Command::Terraform(program, subcommand) => {
+            let program = name(program);
+            match subcommand {
+                plan::Subcommand::Plan => format!("{program} plan"),
+                plan::Subcommand::BackUpState => format!("{program} state pull > backup-$(date +%Y%m%d%H%M%S).tfstate"),
+                plan::Subcommand::StateList { address } => join([program, "state", "list", address]),
+            }
+        }
+        plan::Command::Edit(program, ruling) => {
+            let program = name(program);
+            let spelled = match ruling.proposed() {
+                Edit::Move { from, to } => join([program, "state", "mv", from, to]),
+                Edit::Forget { address } => join([program, "state", "rm", address]),
+                Edit::Import { address, id } => join([program, "import", address, id.as_deref().unwrap_or("ID")]),
+                Edit::Untaint { address } => join([program, "untaint", address]),
+            };
+            if ruling.allowed().is_some() {
+                spelled
+            } else {
+                format!("# {spelled}")
+            }
+        }
         plan::Command::Unmoor(ruling, inputs) => {
             let HookInputs {
                 region,
+                account_id,
                 profile,
                 endpoint_url,
                 role_arn,
@@ -497,19 +524,12 @@ pub fn of_plan(command: &plan::Command) -> String {
                 endpoint_url,
                 role_arn,
             };
-            return Speller::new(&shell, &keep.into_iter().collect())
-                .lines(ruling)
-                .join("\n");
+            let mut lines = Speller::new(&shell, &keep.into_iter().collect()).lines(ruling);
+            if let (Some(last), Some(account_id)) = (lines.last_mut(), account_id) {
+                *last += &format!(" --account-id {}", join([account_id]));
+            }
+            lines.join("\n")
         }
-    };
-    match subcommand {
-        plan::Subcommand::Plan => format!("{program} plan"),
-        plan::Subcommand::BackUpState => format!("{program} state pull > backup-$(date +%Y%m%d%H%M%S).tfstate"),
-        plan::Subcommand::StateList { address } => join([program, "state", "list", address]),
-        plan::Subcommand::StateMv { from, to } => join([program, "state", "mv", from, to]),
-        plan::Subcommand::StateRm { address } => join([program, "state", "rm", address]),
-        plan::Subcommand::Untaint { address } => join([program, "untaint", address]),
-        plan::Subcommand::Import { address, id } => join([program, "import", address, id.as_deref().unwrap_or("ID")]),
     }
 }
 

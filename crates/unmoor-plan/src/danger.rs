@@ -8,6 +8,7 @@ use crate::command::Command;
 #[serde(rename_all = "kebab-case")]
 pub enum DangerKind {
     Irreplaceable,
+    ImportedAndDestroyed,
     HookFires,
     HookSkipped,
     Deadlock,
@@ -27,6 +28,9 @@ pub enum Hazard {
         fate: Fate,
         protected_by: ProtectedBy,
         is_declared: bool,
+    },
+    ImportedAndDestroyed {
+        imported_to: String,
     },
     /// Cleanup would wait for the deletion of a cluster that stays.
     CleanupWaitsInVain {
@@ -110,6 +114,7 @@ impl Danger {
     pub fn kind(&self) -> DangerKind {
         match self.hazard {
             Hazard::Irreplaceable { .. } => DangerKind::Irreplaceable,
+            Hazard::ImportedAndDestroyed { .. } => DangerKind::ImportedAndDestroyed,
             Hazard::CleanupWaitsInVain { .. } | Hazard::LooksLikeDestroy { .. } | Hazard::KeepsLess { .. } => {
                 DangerKind::HookFires
             }

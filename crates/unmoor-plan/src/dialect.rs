@@ -3,8 +3,13 @@
 use semver::Version;
 use unmoor_core::terraform::Engine;
 
-use crate::command::{Command, Program, Subcommand};
 use crate::input::plan::Plan;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Program {
+    Engine(Engine),
+    Terragrunt,
+}
 
 #[derive(Debug, Clone)]
 pub struct Dialect {
@@ -39,26 +44,17 @@ impl Dialect {
             .is_none_or(|version| (version.major, version.minor) >= (1, minor))
     }
 
-    pub(crate) fn command(&self, subcommand: Subcommand) -> Command {
-        let program = if self.uses_terragrunt {
+    pub(crate) fn program(&self) -> Program {
+        if self.uses_terragrunt {
             Program::Terragrunt
         } else {
             Program::Engine(self.engine)
-        };
-        Command::Terraform(program, subcommand)
+        }
     }
 
-    pub(crate) fn state_mv(&self, from: &str, to: &str) -> Command {
-        self.command(Subcommand::StateMv {
-            from: from.into(),
-            to: to.into(),
-        })
-    }
-
-    pub(crate) fn state_rm(&self, address: &str) -> Command {
-        self.command(Subcommand::StateRm {
-            address: address.into(),
-        })
+    /// Whether a `moved` block may change the type, if the provider agrees.
+    pub(crate) fn asks_providers_to_move(&self) -> bool {
+        self.since(if self.engine == Engine::Tofu { 10 } else { 8 })
     }
 
     pub(crate) fn can_move(&self, from_type: &str, to_type: &str) -> bool {

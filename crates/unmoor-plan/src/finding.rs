@@ -3,12 +3,15 @@
 use serde::Serialize;
 
 use crate::command::Command;
+use crate::edit::Proposal;
+use crate::gate::{Condition, Ruling};
 
 /// In the order in which findings are listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingKind {
     Moved,
+    Retyped,
     Ambiguous,
     Reordered,
     ForcedReplacement,
@@ -27,10 +30,14 @@ pub struct Finding {
     pub cause: Cause,
     pub advice: Vec<Advice>,
     /// The `moved`, `removed` or `import` blocks that cure it.
-    pub hcl: Option<String>,
+    pub blocks: Option<Ruling<String>>,
     pub commands: Vec<Command>,
+    /// The gate turns it into the blocks or the commands.
+    pub(crate) proposal: Option<Proposal>,
     /// The new addresses of the objects that a move keeps.
     pub(crate) destinations: Vec<String>,
+    /// Those of them that differ from their old objects, which the provider must be able to update in place.
+    pub(crate) near_fits: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -43,6 +50,10 @@ pub enum Cause {
     ModuleMoved {
         member: String,
         evidence: Evidence,
+    },
+    /// It is wanted under another type of its provider. Unless it `is_moved`, it is imported and forgotten.
+    Retyped {
+        is_moved: bool,
     },
     MayHaveMoved {
         old: Vec<String>,
@@ -78,6 +89,8 @@ pub enum Cause {
     /// With `create_before_destroy`, the new object has the name of the old one.
     CollidesWithItself,
     ExistsOutsideState,
+    /// The state has an object with its ID at this address.
+    ExistsInState(String),
     Incomplete(Omission),
 }
 
@@ -102,6 +115,10 @@ pub enum Evidence {
     Siblings,
     /// `--accept-unique`.
     OnlyFit,
+    /// `--accept-unique`, though they differ.
+    NearFit,
+    /// The creation of the new one failed on the ID of the old one.
+    Collision,
 }
 
 /// Why a possible move is not written.
@@ -112,6 +129,10 @@ pub enum Doubt {
     UnknownProviderConfiguration,
     Differences(Vec<Difference>),
     NoIdentity,
+    ProvisionerWouldNotRun,
+    /// The new object has another type, and the plan does not know yet what identifies it.
+    SuccessorIsUnknown,
+    NoImportId,
     SeveralFit,
 }
 
@@ -149,7 +170,9 @@ pub enum Advice {
         from: String,
         to: String,
     },
+    AcceptUnique,
     ChooseAMove,
+    ForgetAndImportByHand,
     ChangeTypeThenKeys,
     /// The move holds only if this command shows the object without an index.
     CheckIndexInState(Command),
@@ -177,6 +200,23 @@ pub enum Advice {
     MendUnknownValue {
         attribute: String,
     },
+    /// It is not certain if a local stands between the attribute and the data source.
+    ReadEarlier {
+        attribute: String,
+        data_source: String,
+        is_certain: bool,
+        depends_on: Vec<DependsOn>,
+    },
+    /// The resource is in a module that is downloaded, so only its inputs can be edited.
+    RestoreThroughInputs {
+        attribute: String,
+        module: String,
+    },
+    /// A part of an argument, or a nested block: it cannot be written as `attribute = value`.
+    RestorePart {
+        attribute: String,
+        value: String,
+    },
     OmitAttribute {
         attribute: String,
     },
@@ -198,13 +238,16 @@ pub enum Advice {
         created: String,
         differences: Vec<Difference>,
     },
-    ForgetIfItShouldLive,
+    /// With the address that `--forget` would take.
+    ForgetIfItShouldLive(String),
+    LivesOn,
     /// The file may hold a `removed` block that asks for the destroy.
     UnparsedFile(String),
     DeposedIsExpected,
 
     Import,
-    FindImportId(Command),
+    FindImportId,
+    MoveInstead,
     DoNotImport,
     BucketNameTaken,
 
@@ -212,6 +255,13 @@ pub enum Advice {
     PassErrors,
     LiftPreventDestroy,
     MakeWholePlan,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DependsOn {
+    /// The module or data source that has the argument.
+    pub block: String,
+    pub targets: Vec<String>,
 }
 
 /// How a block failed its trial.
@@ -222,6 +272,7 @@ pub enum Refusal {
     NoPlan,
     NotMoved,
     ReplacedAfterMove,
+    NotUpdatedInPlace,
     StillDestroyed,
     NothingImported,
     NotTried {
@@ -255,6 +306,7 @@ impl Cause {
     fn kind(&self) -> FindingKind {
         match self {
             Self::Moved { .. } | Self::ModuleMoved { .. } => FindingKind::Moved,
+            Self::Retyped { .. } => FindingKind::Retyped,
             Self::MayHaveMoved { .. } | Self::TypeAndKeysChanged => FindingKind::Ambiguous,
             Self::Shifted { .. } | Self::ShiftedInPartialPlan { .. } => FindingKind::Reordered,
             Self::ForcesReplacement { .. } | Self::ReplacedByProvider => FindingKind::ForcedReplacement,
@@ -262,7 +314,7 @@ impl Cause {
             Self::ReplaceOption | Self::ReplaceTriggeredBy => FindingKind::Requested,
             Self::Dropped(_) => FindingKind::Dropped,
             Self::Deposed | Self::RemovedBlock | Self::DestroyMode => FindingKind::Destroyed,
-            Self::CollidesWithItself | Self::ExistsOutsideState => FindingKind::Exists,
+            Self::CollidesWithItself | Self::ExistsOutsideState | Self::ExistsInState(_) => FindingKind::Exists,
             Self::Incomplete(_) => FindingKind::MissingFromPlan,
         }
     }
@@ -278,7 +330,9 @@ impl Finding {
                 .collect(),
             cause,
             advice: Vec::new(),
-            hcl: None,
+            blocks: None,
+            proposal: None,
+            near_fits: Vec::new(),
             commands: Vec::new(),
             destinations: Vec::new(),
         }
@@ -289,15 +343,36 @@ impl Finding {
         self
     }
 
+    pub(crate) fn propose(mut self, proposal: Proposal) -> Self {
+        self.proposal = Some(proposal);
+        self
+    }
+
     pub(crate) fn withhold(&mut self, refusal: Refusal) {
-        self.hcl = None;
+        self.blocks = None;
         self.advice = vec![Advice::Withheld(refusal)];
-        if self.kind == FindingKind::Moved {
+        if matches!(self.kind, FindingKind::Moved | FindingKind::Retyped) {
             self.kind = FindingKind::Ambiguous;
         }
     }
 
+    /// The blocks, if the gate has allowed them.
+    pub fn hcl(&self) -> Option<&str> {
+        self.blocks.as_ref()?.allowed().map(String::as_str)
+    }
+
+    /// What the gate asks of the blocks or commands that it has not allowed.
+    pub fn condition(&self) -> Option<&Condition> {
+        if let Some(blocks) = &self.blocks {
+            return blocks.condition();
+        }
+        self.commands.iter().find_map(|command| match command {
+            Command::Edit(_, ruling) => ruling.condition(),
+            Command::Terraform(..) | Command::Unmoor(..) => None,
+        })
+    }
+
     pub fn has_cure(&self) -> bool {
-        self.hcl.is_some() || !self.commands.is_empty()
+        self.hcl().is_some() || self.commands.iter().any(|command| command.allowed_edit().is_some())
     }
 }

@@ -5,6 +5,7 @@ use unmoor_core::base::text;
 use unmoor_core::terraform::Engine;
 
 use crate::dialect::Dialect;
+use crate::edit::Edit;
 
 pub fn string(text: &str) -> String {
     let escape = |c: char| match c {
@@ -56,11 +57,24 @@ pub fn path(steps: &[Value]) -> String {
         .to_owned()
 }
 
+pub fn blocks(edits: &[Edit], dialect: &Dialect) -> String {
+    let mut blocks = Vec::new();
+    for edit in edits {
+        match edit {
+            Edit::Move { from, to } => blocks.push(moved(from, to)),
+            Edit::Forget { address } => blocks.push(removed(address, dialect)),
+            Edit::Import { address, id } => blocks.push(import(address, id.as_deref().unwrap_or("ID"))),
+            Edit::Untaint { .. } => {}
+        }
+    }
+    blocks.join("\n")
+}
+
 pub fn moved(from: &str, to: &str) -> String {
     format!("moved {{\n  from = {from}\n  to   = {to}\n}}\n")
 }
 
-pub fn removed(from: &str, dialect: &Dialect) -> String {
+fn removed(from: &str, dialect: &Dialect) -> String {
     // Before 1.10, OpenTofu always forgets and rejects the lifecycle block.
     let takes_lifecycle = dialect.engine == Engine::Terraform || dialect.since(10);
     let lifecycle = if takes_lifecycle {

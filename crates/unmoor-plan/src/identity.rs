@@ -48,6 +48,8 @@ const PLACES: [&str; 11] = [
     "to_port",
     "repository",
 ];
+/// Every provider updates these in place.
+const LABELS: [&str; 5] = ["tags", "tags_all", "labels", "effective_labels", "terraform_labels"];
 /// Types that are nothing but a link or a setting of another object. What they are attached to identifies them.
 const ATTACHMENTS: [&str; 14] = [
     "attachment",
@@ -135,12 +137,14 @@ pub fn as_in_family(resource_type: &str, mut values: Value) -> Value {
 }
 
 /// Visits each value that is set. After an import, "" and false stand where the configuration has null.
+/// `timeouts` are left out: they tell Terraform how long to wait, and nothing about the object.
 pub fn each_attribute(
     resource_type: &str,
     value: &Value,
     path: &mut Vec<Value>,
     visit: &mut impl FnMut(&[Value], &Value, Weight),
 ) {
+    let is_top = path.is_empty();
     let mut descend = |step: Value, inner| {
         path.push(step);
         each_attribute(resource_type, inner, path, visit);
@@ -154,7 +158,9 @@ pub fn each_attribute(
         }
         Value::Object(map) => {
             for (key, item) in map {
-                descend(key.as_str().into(), item);
+                if !is_top || key != "timeouts" {
+                    descend(key.as_str().into(), item);
+                }
             }
         }
         Value::Null | Value::Bool(false) => {}
@@ -181,6 +187,8 @@ pub struct HashedAttribute {
     pub weight: Weight,
     /// Not in the plan, but expected from a reference. It can show that two objects are one, never that they are two.
     pub is_expected: bool,
+    /// A tag or a label.
+    pub is_label: bool,
 }
 
 /// An object's attributes, small enough to keep for every object of a large plan.
@@ -203,6 +211,10 @@ impl Fingerprint {
                     value: hash(value),
                     weight,
                     is_expected: false,
+                    is_label: path
+                        .first()
+                        .and_then(Value::as_str)
+                        .is_some_and(|top| LABELS.contains(&top)),
                 })
             },
         );
@@ -218,6 +230,7 @@ impl Fingerprint {
             value: hash(value),
             weight,
             is_expected: true,
+            is_label: false,
         });
         self.attributes.sort();
     }
@@ -243,21 +256,40 @@ impl Fingerprint {
         is_attachment(resource_type) && (self.has(Weight::Place) || self.has(Weight::Network))
     }
 
-    /// For each attribute of this weight or more that both have, whether it is equal.
-    fn compare<'a>(&'a self, old: &'a Self, least: Weight) -> impl Iterator<Item = bool> + 'a {
+    /// For each attribute that both have and that passes the test, whether it is equal.
+    fn compare(&self, old: &Self, test: impl Fn(&HashedAttribute) -> bool) -> impl Iterator<Item = bool> {
         let known = self
             .attributes
             .iter()
-            .filter(move |attribute| attribute.weight >= least && !attribute.is_expected);
-        known.filter_map(|attribute| Some(old.get(attribute.path)? == attribute.value))
+            .filter(move |attribute| test(attribute) && !attribute.is_expected);
+        known.filter_map(move |attribute| Some(old.get(attribute.path)? == attribute.value))
+    }
+
+    pub fn differs_in(&self, old: &Self, test: impl Fn(&HashedAttribute) -> bool) -> bool {
+        self.compare(old, test).any(|is_equal| !is_equal)
     }
 
     pub fn contradicts(&self, old: &Self, least: Weight) -> bool {
-        self.compare(old, least).any(|is_equal| !is_equal)
+        self.differs_in(old, |attribute| attribute.weight >= least)
+    }
+
+    /// The least weight at which a difference shows two objects to be two.
+    fn decisive_weight(&self, old: &Self) -> Weight {
+        let mut names = self.compare(old, |attribute| attribute.weight == Weight::Name);
+        if names.next().is_some() {
+            Weight::Name
+        } else {
+            Weight::Setting
+        }
     }
 
     pub fn could_be(&self, old: &Self) -> bool {
-        let both_have_names = self.compare(old, Weight::Name).next().is_some();
-        !self.contradicts(old, if both_have_names { Weight::Name } else { Weight::Setting })
+        !self.contradicts(old, self.decisive_weight(old))
+    }
+
+    /// The same, whatever their tags: a refactor often changes the `Name` tag along with the address.
+    pub fn could_be_retagged(&self, old: &Self) -> bool {
+        let least = self.decisive_weight(old);
+        !self.differs_in(old, |attribute| attribute.weight >= least && !attribute.is_label)
     }
 }

@@ -7,27 +7,34 @@ pub mod command;
 mod context;
 pub mod danger;
 mod dialect;
+pub mod edit;
 mod explain;
 pub mod finding;
+pub mod gate;
 mod generated;
 mod hcl;
 mod hooks;
 mod identity;
+mod imported;
 pub mod input;
 mod pairing;
+mod patterns;
 mod proof;
 mod protection;
 mod providers;
 mod review;
 mod secrets;
+mod stored;
+mod successors;
 #[cfg(test)]
 mod tests;
 
 pub use self::{
     context::Settings,
     dialect::Dialect,
+    patterns::{Pattern, PatternsTooLong},
     proof::refusals,
-    protection::{PatternsTooLong, Protection},
+    protection::Protection,
     providers::has_several_of_a_provider,
     review::{FailOn, Review, Status, Verdict, review},
 };

@@ -2,13 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde_json::Value;
 use unmoor_core::terraform::{Diagnostic, Log, address};
 
-use crate::finding::{Finding, FindingKind, Refusal};
+use crate::finding::{Cause, Finding, FindingKind, Refusal};
 use crate::input::{
     errors::is_blocked,
     plan::{Action, Plan, ResourceChange},
 };
+use crate::secrets::{at, has_true};
 
 /// The blocks of `tried` that did not do their job, each with the reason. `earlier` is the log without them.
 pub fn refusals(tried: &[Finding], plan: Option<&Plan>, log: &Log, earlier: &Log) -> Vec<(String, Refusal)> {
@@ -29,9 +31,14 @@ pub fn refusals(tried: &[Finding], plan: Option<&Plan>, log: &Log, earlier: &Log
     if !blamed.is_empty() {
         return blamed;
     }
-    // The error names no block, so any of them may have caused it.
+    // The error names no block, so any of them may have caused it. A provider's refusal to change a type never
+    // names one, so those moves are blamed first.
     if let Some(error) = errors.first() {
-        return refuse(tried, |_| Some(plan_failed(error)));
+        let changes_type = |finding: &Finding| matches!(finding.cause, Cause::Retyped { is_moved: true });
+        let any_changes_type = tried.iter().any(changes_type);
+        return refuse(tried, |finding| {
+            (changes_type(finding) || !any_changes_type).then(|| plan_failed(error))
+        });
     }
     let Some(plan) = plan else {
         return refuse(tried, |_| Some(Refusal::NoPlan));
@@ -43,7 +50,7 @@ pub fn refusals(tried: &[Finding], plan: Option<&Plan>, log: &Log, earlier: &Log
 fn refuse(tried: &[Finding], reason: impl Fn(&Finding) -> Option<Refusal>) -> Vec<(String, Refusal)> {
     tried
         .iter()
-        .filter_map(|finding| Some((finding.hcl.clone()?, reason(finding)?)))
+        .filter_map(|finding| Some((finding.hcl()?.to_owned(), reason(finding)?)))
         .collect()
 }
 
@@ -101,7 +108,13 @@ impl<'a> TrialPlan<'a> {
             FindingKind::Moved if types.len() > 1 && self.destroys_any(&finding.destinations) => {
                 Some(Refusal::ReplacedAfterMove)
             }
-            FindingKind::Dropped if self.destroys_any(&finding.addresses) => Some(Refusal::StillDestroyed),
+            FindingKind::Moved if finding.near_fits.iter().any(|new| self.cannot_update(new)) => {
+                Some(Refusal::NotUpdatedInPlace)
+            }
+            FindingKind::Retyped if !self.has_all(&finding.destinations) => Some(Refusal::NotMoved),
+            FindingKind::Dropped | FindingKind::Retyped if self.destroys_any(&finding.addresses) => {
+                Some(Refusal::StillDestroyed)
+            }
             FindingKind::Exists if !self.has_all(&finding.addresses) => Some(Refusal::NothingImported),
             _ => None,
         }
@@ -116,6 +129,16 @@ impl<'a> TrialPlan<'a> {
                 // A plan that stopped at prevent_destroy shows a move only in its state.
                 None => self.stored.contains(address.as_str()),
             })
+    }
+
+    /// A value that is still unknown proves nothing: it may come from an object that a later trial moves.
+    fn cannot_update(&self, address: &str) -> bool {
+        let Some(resource) = self.changes.get(address) else {
+            return false;
+        };
+        let unknown = resource.change.after_unknown.parse();
+        let paths: Vec<Vec<Value>> = serde_json::from_value(resource.change.replace_paths.parse()).unwrap_or_default();
+        resource.replaces() && paths.iter().any(|path| !has_true(at(&unknown, path)))
     }
 
     fn destroys_any(&self, addresses: &[String]) -> bool {

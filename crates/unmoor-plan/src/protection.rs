@@ -2,12 +2,12 @@
 
 use regex_lite::Regex;
 use unmoor_core::base::text::pattern;
-use unmoor_core::terraform::address;
 
 use crate::danger::{Danger, Fate, Hazard, ProtectedBy};
 use crate::input::plan::ResourceChange;
+use crate::patterns::{Pattern, PatternsTooLong, any_of};
 
-/// Keys, databases and stores, whose contents go with them.
+/// Keys, databases, stores and namespaces, whose contents go with them.
 const IRREPLACEABLE: &str = "\
     aws_kms_key aws_kms_external_key aws_kms_replica_key aws_cloudhsm_v2_cluster aws_s3_bucket aws_s3_directory_bucket \
     aws_db_instance aws_rds_cluster aws_rds_global_cluster aws_dynamodb_table aws_docdb_cluster aws_neptune_cluster \
@@ -20,36 +20,20 @@ const IRREPLACEABLE: &str = "\
     google_secret_manager_secret google_project \
     azurerm_key_vault azurerm_key_vault_key azurerm_storage_account azurerm_storage_container azurerm_managed_disk \
     azurerm_mssql_server azurerm_mssql_database azurerm_postgresql_flexible_server azurerm_mysql_flexible_server \
-    azurerm_cosmosdb_account";
+    azurerm_cosmosdb_account \
+    kubernetes_namespace kubernetes_namespace_v1";
 
 pub struct Protection {
     built_in: Regex,
-    chosen: Option<Regex>,
-}
-
-#[derive(Debug)]
-pub struct PatternsTooLong;
-
-/// `*` stands for anything, and a module or block covers all that is inside it.
-fn any_of<'a>(patterns: impl Iterator<Item = &'a str>) -> String {
-    let alternatives: Vec<_> = patterns
-        .map(|glob| regex_lite::escape(glob).replace(r"\*", ".*"))
-        .collect();
-    format!(r"^(?:{})(?:$|[.\[])", alternatives.join("|"))
+    chosen: Vec<Pattern>,
 }
 
 impl Protection {
     /// `globs` are those of `--protect`.
     pub fn new(globs: &[String]) -> Result<Self, PatternsTooLong> {
-        let chosen = if globs.is_empty() {
-            None
-        } else {
-            let source = any_of(globs.iter().map(|glob| glob.trim()));
-            Some(Regex::new(&source).map_err(|_| PatternsTooLong)?)
-        };
         Ok(Self {
             built_in: pattern(&any_of(IRREPLACEABLE.split_whitespace())),
-            chosen,
+            chosen: Pattern::all(globs)?,
         })
     }
 
@@ -57,7 +41,7 @@ impl Protection {
     pub(crate) fn judge(&self, change: &ResourceChange, is_declared: bool) -> Option<Danger> {
         let protected_by = if self.is_chosen(change) {
             ProtectedBy::ProtectOption
-        } else if self.built_in.is_match(&change.resource_type) {
+        } else if self.built_in.is_match(&change.resource_type) || is_manifest_of_namespace(change) {
             ProtectedBy::ResourceType
         } else {
             return None;
@@ -78,9 +62,16 @@ impl Protection {
     }
 
     fn is_chosen(&self, change: &ResourceChange) -> bool {
-        let Some(chosen) = &self.chosen else { return false };
-        chosen.is_match(&change.resource_type)
-            || chosen.is_match(&change.address)
-            || chosen.is_match(&address::without_keys(&change.address))
+        self.chosen
+            .iter()
+            .any(|pattern| pattern.covers(&change.resource_type) || pattern.covers(&change.address))
+    }
+}
+
+fn is_manifest_of_namespace(change: &ResourceChange) -> bool {
+    match change.resource_type.as_str() {
+        "kubernetes_manifest" => change.change.before.parse()["manifest"]["kind"] == "Namespace",
+        "kubectl_manifest" => change.change.before.parse()["kind"] == "Namespace",
+        _ => false,
     }
 }

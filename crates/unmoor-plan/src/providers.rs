@@ -50,7 +50,7 @@ impl<'a> Providers<'a> {
     }
 
     pub fn compare(&self, old: &ResourceChange, new: &ResourceChange) -> Sameness {
-        if old.resource_type != new.resource_type {
+        if old.resource_type == "null_resource" && new.resource_type == "terraform_data" {
             return Sameness::Same;
         } else if old.provider_name != new.provider_name {
             return Sameness::Different;

@@ -9,16 +9,21 @@ use crate::command::{Command, Subcommand};
 use crate::context::{Context, Settings};
 use crate::danger::Danger;
 use crate::dialect::Dialect;
-use crate::explain::{ambiguities, drops, imports, incomplete, moves, replacements};
+use crate::edit::{Edit, Proposal};
+use crate::explain::{ambiguities, drops, imports, incomplete, moves, replacements, retypes};
 use crate::finding::{Finding, FindingKind};
+use crate::gate::Gate;
 use crate::hooks;
+use crate::imported;
 use crate::input::{
     errors::blocked_addresses,
     plan::{Action, Plan, ResourceChange},
 };
 use crate::pairing::{ChangeRef, Pairing};
+use crate::patterns::Pattern;
 use crate::providers::Providers;
 use crate::secrets::Secrets;
+use crate::stored::Stored;
 
 #[derive(Debug, Clone, Default)]
 pub struct Review {
@@ -54,6 +59,11 @@ pub enum Verdict {
 impl Review {
     pub fn has(&self, kind: FindingKind) -> bool {
         self.findings.iter().any(|finding| finding.kind == kind)
+    }
+
+    pub fn has_finding_under(&self, pattern: &Pattern) -> bool {
+        let mut addresses = self.findings.iter().flat_map(|finding| &finding.addresses);
+        addresses.any(|address| pattern.covers(address))
     }
 
     pub fn status(&self) -> Status {
@@ -93,22 +103,28 @@ impl Review {
 pub fn review(plan: &Plan, log: &Log, run_failed: bool, settings: &Settings) -> Review {
     let declared = &plan.configuration.root_module.declared();
     let providers = Providers::new(plan, declared, &settings.stored_providers);
+    let planned: Vec<ChangeRef> = plan.changes().filter(|change| change.mode == "managed").collect();
+    let deferred: Vec<ChangeRef> = plan.changes().filter(|change| change.is(Action::Read)).collect();
+    let omitted = incomplete::omitted_objects(plan);
+    let stored = Stored::new(&planned, &omitted, &settings.state_beside_log);
     let context = Context {
         dialect: &settings.dialect,
         secrets: Secrets::of(plan),
         declared,
+        root: &plan.configuration.root_module,
+        stored: &stored,
+        deferred: &deferred,
         providers,
         settings,
     };
 
-    let planned: Vec<ChangeRef> = plan.changes().filter(|change| change.mode == "managed").collect();
-    let omitted = incomplete::omitted_objects(plan);
     let blocked = blocked_addresses(log);
     let failed_check = plan.errored.is_none() && plan.has_failed_condition();
     let errored = run_failed || plan.errored == Some(true) || failed_check || !blocked.is_empty();
 
-    let (mut findings, moving) = explain_destruction(&context, &planned, &omitted);
-    findings.extend(imports::explain(&context, &planned, log));
+    let collisions = imports::with_own_objects(&context, &planned, log);
+    let (mut findings, moving) = explain_destruction(&context, &planned, &omitted, &collisions);
+    findings.extend(imports::explain(&context, &planned, log, &moving));
     findings.extend(replacements::tainted_among_omitted(&context, plan, &omitted));
 
     let mut unseen: BTreeSet<&String> = omitted.iter().map(|change| &change.address).collect();
@@ -121,11 +137,7 @@ pub fn review(plan: &Plan, log: &Log, run_failed: bool, settings: &Settings) -> 
         findings.push(incomplete::explain(context.dialect, &unseen, &blocked, errored));
     }
 
-    for finding in &mut findings {
-        if let Some(refusal) = finding.hcl.as_ref().and_then(|block| settings.refused.get(block)) {
-            finding.withhold(refusal.clone());
-        }
-    }
+    pass_through_gate(&mut findings, &context);
     sort(&mut findings);
     back_up_first(&mut findings, context.dialect);
 
@@ -139,6 +151,7 @@ pub fn review(plan: &Plan, log: &Log, run_failed: bool, settings: &Settings) -> 
     for change in destroyed {
         dangers.extend(settings.protection.judge(change, context.is_declared(&change.address)));
     }
+    dangers.extend(imported::destroyed_too(&context, &planned));
     dangers.extend(hooks::judge(&context, plan, &planned));
     Review {
         findings,
@@ -148,24 +161,43 @@ pub fn review(plan: &Plan, log: &Log, run_failed: bool, settings: &Settings) -> 
     }
 }
 
+/// Gives each finding the blocks or commands that it proposes, with the gate's ruling.
+fn pass_through_gate(findings: &mut [Finding], context: &Context) {
+    let mut gate = Gate::new(context.stored, context.dialect, &context.settings.forget);
+    for finding in findings {
+        match finding.proposal.take() {
+            Some(Proposal::Blocks(edits)) => finding.blocks = Some(gate.judge_blocks(&edits)),
+            Some(Proposal::Commands(edits)) => {
+                for ruling in gate.judge_commands(&edits) {
+                    finding.commands.push(Command::Edit(context.dialect.program(), ruling));
+                }
+            }
+            None => {}
+        }
+        let refusal = finding.hcl().and_then(|blocks| context.settings.refused.get(blocks));
+        if let Some(refusal) = refusal {
+            finding.withhold(refusal.clone());
+        }
+    }
+}
+
 /// A finding for all that is deleted or replaced. Also returns the addresses that move, or may.
 fn explain_destruction<'p>(
     context: &Context,
     planned: &[ChangeRef<'p>],
     omitted: &'p [ResourceChange<'p>],
+    collisions: &[(String, String)],
 ) -> (Vec<Finding>, HashSet<&'p str>) {
-    let (moves, ambiguities) = {
+    let (moves, retypes, ambiguities) = {
         let current = planned.iter().copied().filter(|change| change.deposed.is_none());
-        let pairing = Pairing::of(
-            context,
-            current.filter(|change| !is_asked_for(context, change)).chain(omitted),
-        );
-        (
-            moves::explain(context, &pairing),
-            ambiguities::explain(context, &pairing),
-        )
+        let changes = current.filter(|change| !is_asked_for(context, change)).chain(omitted);
+        let pairing = Pairing::of(context, changes, collisions);
+        let retypes = retypes::explain(context, &pairing);
+        let ambiguities = ambiguities::explain(context, &pairing, &retypes.explained);
+        (moves::explain(context, &pairing), retypes, ambiguities)
     };
     let mut moving = moves.explained;
+    moving.extend(retypes.explained);
     moving.extend(ambiguities.explained);
 
     let mut deleted = Vec::new();
@@ -182,7 +214,7 @@ fn explain_destruction<'p>(
         }
     }
 
-    let mut findings = drops::explain(context, &deleted, &moving);
+    let mut findings = drops::explain(context, &deleted);
     for finding in &mut findings {
         if let Some(near_miss) = ambiguities.near_misses.get(finding.addresses[0].as_str()) {
             finding.advice.insert(0, near_miss.clone());
@@ -190,6 +222,7 @@ fn explain_destruction<'p>(
     }
     findings.extend(replaced);
     findings.extend(moves.findings);
+    findings.extend(retypes.findings);
     findings.extend(ambiguities.findings);
     (findings, moving)
 }
@@ -206,10 +239,12 @@ fn sort(findings: &mut [Finding]) {
 
 /// A wrong `state rm` cannot be undone without a copy of the state.
 fn back_up_first(findings: &mut [Finding], dialect: &Dialect) {
-    if let Some(first) = findings
-        .iter_mut()
-        .find(|finding| finding.commands.iter().any(Command::edits_state))
-    {
-        first.commands.insert(0, dialect.command(Subcommand::BackUpState));
+    for finding in findings {
+        let mut edits = finding.commands.iter().filter_map(Command::allowed_edit);
+        if edits.any(|edit| matches!(edit, Edit::Move { .. } | Edit::Forget { .. })) {
+            let backup = Command::terraform(dialect, Subcommand::BackUpState);
+            finding.commands.insert(0, backup);
+            return;
+        }
     }
 }

@@ -9,12 +9,14 @@ use std::collections::BTreeMap;
 
 use unmoor_core::base::error::{Error, Result};
 use unmoor_core::base::exit::Exit;
+use unmoor_core::base::text::one_line;
 use unmoor_core::terraform::{Engine, Log};
 use unmoor_plan::command::{self, Command, Subcommand};
 use unmoor_plan::finding::FindingKind;
 use unmoor_plan::input::errors::blocked_addresses;
 use unmoor_plan::input::plan::Plan;
-use unmoor_plan::{Dialect, Review, Settings, Verdict};
+use unmoor_plan::input::state::StateBesideLog;
+use unmoor_plan::{Dialect, Pattern, Review, Settings, Verdict};
 
 use self::options::{Format, parse_version};
 use self::source::PlanSource;
@@ -24,14 +26,18 @@ use crate::gateways::terraform::plan::not_a_plan;
 use crate::gateways::terraform::runner::{Program, Runner, summaries};
 use crate::report::outcome::Outcome;
 use crate::report::{commands, plan as report};
+use crate::runtime::progress::say;
 
 pub use self::options::Options;
 
 pub async fn run(options: Options) -> Result<Outcome> {
     let protection = options.protection()?;
+    let forget = options.forget()?;
     if let Some(path) = &options.write {
-        write::refuse_existing(path)?;
+        write::check_path(path)?;
     }
+    let runs_plans = options.file.is_none();
+    let _lock = if runs_plans { folder::lock()? } else { None };
     let mut runner = Runner::new(match &options.engine {
         Some(path) => vec![Program(path.clone())],
         None => Program::candidates(),
@@ -45,7 +51,6 @@ pub async fn run(options: Options) -> Result<Outcome> {
         Some(path) => PlanSource::read(path, options.errors.as_deref(), &mut runner).await?,
         None => PlanSource::run(options.errors.as_deref(), &mut runner, &options.plan_arguments).await?,
     };
-    let runs_plans = options.file.is_none();
 
     let (plan, log) = source::plan_or_log(text.as_deref(), log)?;
     let has_plan = plan.is_some();
@@ -59,10 +64,17 @@ pub async fn run(options: Options) -> Result<Outcome> {
     } else {
         BTreeMap::new()
     };
+    let state_beside_log = match &text {
+        Some(text) if !has_plan && !log.errors.is_empty() => state_beside_log(text, &mut runner).await?,
+        _ => StateBesideLog::NotRead,
+    };
     let mut settings = Settings {
         dialect,
         protection,
+        forget,
         accept_unique: options.accept_unique,
+        tries_cures: false,
+        state_beside_log,
         statements: folder::statements(options.file.as_deref()),
         stored_providers,
         refused: BTreeMap::new(),
@@ -78,20 +90,46 @@ pub async fn run(options: Options) -> Result<Outcome> {
         return Err(plan_failed(settings.dialect.engine, &log));
     }
     if runs_plans && let Some(json) = text {
-        let known_review = if has_plan { Some(review.clone()) } else { None };
         let baseline = Baseline {
             json,
             log,
             failed,
-            known_review,
+            known_review: None,
         };
         review = trials::prove(review, baseline, &mut settings, &mut runner, &options.plan_arguments).await?;
     }
     runner.stop_if_interrupted().await?;
+    check_forget(&settings.forget, &review)?;
     if let Some(path) = &options.write {
         write::save_blocks(path, &review)?;
     }
     conclude(&review, &options)
+}
+
+/// A log does not show whether the object that exists is this state's own, under an old address.
+async fn state_beside_log(log: &str, runner: &mut Runner) -> Result<StateBesideLog> {
+    Ok(match runner.pull_state().await? {
+        Some(state) => StateBesideLog::Read(state.holders()),
+        None if log.contains("targeting is in effect") => StateBesideLog::HiddenByTarget,
+        None => StateBesideLog::NotRead,
+    })
+}
+
+/// After a mistyped address, the apply would destroy what its owner takes to be safe.
+fn check_forget(patterns: &[Pattern], review: &Review) -> Result<()> {
+    for pattern in patterns.iter().filter(|pattern| !review.has_finding_under(pattern)) {
+        let message = format!(
+            "--forget {} matches nothing that this plan destroys",
+            one_line(&pattern.text)
+        );
+        if !pattern.has_wildcard() {
+            return Err(
+                Error::bad_input(message).hint("run without it to see the addresses, and quote them for the shell")
+            );
+        }
+        say(message);
+    }
+    Ok(())
 }
 
 /// `ran` is the engine that made or showed the plan, if unmoor ran one.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use unmoor_core::base::error::{Error, Result};
-use unmoor_plan::Protection;
+use unmoor_plan::{Pattern, Protection};
 
 use crate::commands::options::split_list;
 
@@ -30,10 +30,13 @@ pub struct Options {
     /// The error output of the plan, or of an apply that failed
     #[arg(long, value_name = "FILE")]
     pub(super) errors: Option<PathBuf>,
-    /// Write the moved, removed and import blocks to this new file
+    /// Write the blocks that move and import objects to this new file
     #[arg(long, value_name = "FILE")]
     pub(super) write: Option<PathBuf>,
-    /// Also move an object that nothing identifies, if it fits one new object alone and nothing contradicts that
+    /// Leave this dropped object, block or module running, outside the state; * stands for anything
+    #[arg(long, value_name = "ADDRESS")]
+    forget: Vec<String>,
+    /// Also move an object that fits one new object alone, if they differ only in what can change in place
     #[arg(long)]
     pub(super) accept_unique: bool,
     /// Also flag the destruction of this resource type, address or module; * stands for anything
@@ -68,16 +71,11 @@ pub fn parse_version(text: &str) -> std::result::Result<semver::Version, String>
 
 impl Options {
     pub(super) fn protection(&self) -> Result<Protection> {
-        let mut globs = Vec::new();
-        for argument in &self.protect {
-            // A key in an address may hold a comma, so only lists without keys are split.
-            if argument.contains("[\"") && !argument.starts_with('[') {
-                globs.push(argument.clone());
-            } else {
-                globs.extend(split_list(argument).map_err(bad_option)?);
-            }
-        }
-        Protection::new(&globs).map_err(|_| bad_option("the --protect patterns are too long"))
+        Protection::new(&globs(&self.protect)?).map_err(|_| bad_option("the --protect patterns are too long"))
+    }
+
+    pub(super) fn forget(&self) -> Result<Vec<Pattern>> {
+        Pattern::all(&globs(&self.forget)?).map_err(|_| bad_option("the --forget patterns are too long"))
     }
 
     pub(super) fn fail_on(&self) -> unmoor_plan::FailOn {
@@ -90,6 +88,19 @@ impl Options {
     pub(super) fn format(&self) -> Format {
         if self.json { Format::Json } else { self.format }
     }
+}
+
+fn globs(arguments: &[String]) -> Result<Vec<String>> {
+    let mut globs = Vec::new();
+    for argument in arguments {
+        // A key in an address may hold a comma, so only lists without keys are split.
+        if argument.contains("[\"") && !argument.starts_with('[') {
+            globs.push(argument.clone());
+        } else {
+            globs.extend(split_list(argument).map_err(bad_option)?);
+        }
+    }
+    Ok(globs)
 }
 
 fn bad_option(message: impl Into<String>) -> Error {

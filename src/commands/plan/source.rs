@@ -1,7 +1,7 @@
 //! Gets the plan's JSON and its errors, from a file, from stdin, or by running the plan.
 
 use std::fs::File;
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Read};
 use std::path::Path;
 
 use unmoor_core::base::error::{Error, Result};
@@ -31,7 +31,7 @@ impl PlanSource {
             let json = runner.show_saved(&bytes).await?;
             (runner.engine(), json)
         } else {
-            (None, input::into_text(bytes))
+            (None, decode(path, bytes)?)
         };
         Ok(Self {
             text: Some(text),
@@ -46,6 +46,7 @@ impl PlanSource {
         folder::refuse_another_trial()?;
         say("running a plan in this folder");
         let mut planned = runner.plan(arguments).await?;
+        folder::refuse_another_trial()?;
         planned.log.created_first = earlier.created_first;
         planned.log.errors.extend(earlier.errors);
         Ok(Self {
@@ -70,7 +71,7 @@ pub fn plan_or_log(text: Option<&str>, errors: Log) -> Result<(Option<Plan<'_>>,
 
 fn read_errors(path: Option<&Path>) -> Result<Log> {
     let Some(path) = path else { return Ok(Log::default()) };
-    Ok(log::parse(&input::into_text(read(path)?)))
+    Ok(log::parse(&decode(path, read(path)?)?))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
@@ -78,7 +79,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
         if std::io::stdin().is_terminal() {
             return Err(plan::not_a_plan("a terminal"));
         }
-        return input::read_bytes(std::io::stdin(), "the input", SIZE_LIMIT);
+        return read_to_limit(std::io::stdin(), "the input");
     }
     let name = path.display().to_string();
     let file = File::open(path)
@@ -86,5 +87,30 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     if file.metadata().is_ok_and(|metadata| metadata.len() > SIZE_LIMIT) {
         return Err(input::too_large(&name, SIZE_LIMIT));
     }
-    input::read_bytes(file, &name, SIZE_LIMIT)
+    read_to_limit(file, &name)
+}
+
+/// The bytes as they are, since decoding on the way would hide what is not valid.
+fn read_to_limit(source: impl Read, name: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source
+        .take(SIZE_LIMIT + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::bad_input(format!("cannot read {name}: {error}")))?;
+    if bytes.len() as u64 > SIZE_LIMIT {
+        return Err(input::too_large(name, SIZE_LIMIT));
+    }
+    Ok(bytes)
+}
+
+fn decode(path: &Path, bytes: Vec<u8>) -> Result<String> {
+    plan::decode(bytes).ok_or_else(|| {
+        let name = if path == Path::new("-") {
+            "the input".to_owned()
+        } else {
+            path.display().to_string()
+        };
+        Error::bad_input(format!("{name} is not valid UTF-8 or UTF-16"))
+            .hint("save it again as UTF-8, or run unmoor plan with no file")
+    })
 }

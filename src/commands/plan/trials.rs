@@ -8,7 +8,7 @@ use unmoor_plan::finding::{Finding, Refusal};
 use unmoor_plan::input::errors::is_collision;
 use unmoor_plan::{Review, Settings};
 
-use crate::gateways::terraform::folder::Trial;
+use crate::gateways::terraform::folder::{self, Trial};
 use crate::gateways::terraform::plan::parse;
 use crate::gateways::terraform::runner::{Planned, Runner};
 use crate::runtime::progress::say;
@@ -70,28 +70,27 @@ pub async fn prove(
 ) -> Result<Review> {
     let mut accepted: Vec<Finding> = Vec::new();
     let mut plans_made = 0;
+    settings.tries_cures = true;
     loop {
         let mut remaining = baseline.review(settings)?;
         let mut untried: Vec<Finding> = remaining
             .findings
-            .extract_if(.., |finding| finding.hcl.is_some())
+            .extract_if(.., |finding| finding.hcl().is_some())
             .collect();
-        untried.retain(|finding| accepted.iter().all(|cure| cure.hcl != finding.hcl));
+        untried.retain(|finding| accepted.iter().all(|cure| cure.hcl() != finding.hcl()));
         if untried.is_empty() {
             return Ok(first.after_trials(accepted, remaining));
         }
         if plans_made == MOST_TRIALS {
-            for block in untried.into_iter().filter_map(|finding| finding.hcl) {
-                settings.refused.insert(block, Refusal::NotTried { plans_made });
+            for block in untried.iter().filter_map(Finding::hcl) {
+                settings
+                    .refused
+                    .insert(block.to_owned(), Refusal::NotTried { plans_made });
             }
             continue;
         }
 
-        let blocks = accepted
-            .iter()
-            .chain(&untried)
-            .filter_map(|finding| finding.hcl.as_ref())
-            .join("\n");
+        let blocks = accepted.iter().chain(&untried).filter_map(Finding::hcl).join("\n");
         let trial_file = match Trial::of(&blocks) {
             Ok(file) => file,
             Err(error) => {
@@ -105,6 +104,7 @@ pub async fn prove(
         ));
         let trial = runner.plan(arguments).await?;
         drop(trial_file);
+        folder::refuse_another_trial()?;
         plans_made += 1;
 
         let refusals = baseline.advance(&untried, trial, settings)?;

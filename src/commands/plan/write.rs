@@ -12,11 +12,16 @@ use crate::report::plan::blocks_to_write;
 use crate::runtime::progress::say;
 
 /// Fails early, so that a long plan is not made in vain.
-pub fn refuse_existing(path: &Path) -> Result<()> {
+pub fn check_path(path: &Path) -> Result<()> {
     if path.symlink_metadata().is_ok() {
-        Err(will_not_overwrite(path))
-    } else {
-        Ok(())
+        return Err(will_not_overwrite(path));
+    }
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() && !folder.is_dir() => {
+            let message = format!("cannot write {}: {} is no folder", path.display(), folder.display());
+            Err(Error::bad_input(message).hint("make that folder, or give --write another path"))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -29,11 +34,10 @@ pub fn save_blocks(path: &Path, review: &Review) -> Result<()> {
         ));
         return Ok(());
     }
-    let written = File::create_new(path).and_then(|mut file| file.write_all(blocks.join("\n").as_bytes()));
-    written.map_err(|error| match error.kind() {
+    write_whole(path, &blocks.join("\n")).map_err(|error| match error.kind() {
         ErrorKind::AlreadyExists => will_not_overwrite(path),
         _ => Error::failed(format!("cannot write {}: {error}", path.display()))
-            .hint("check that its folder exists and is writable"),
+            .hint("check that its folder is writable, and that the disk has room"),
     })?;
     say(format!(
         "wrote {} to {}; it belongs in the root module",
@@ -41,6 +45,17 @@ pub fn save_blocks(path: &Path, review: &Review) -> Result<()> {
         path.display()
     ));
     Ok(())
+}
+
+/// A file that is cut off could hold an import without the `removed` block that goes with it.
+fn write_whole(path: &Path, content: &str) -> std::io::Result<()> {
+    let mut file = File::create_new(path)?;
+    let written = file.write_all(content.as_bytes()).and_then(|()| file.sync_all());
+    drop(file);
+    if written.is_err() {
+        let _ = std::fs::remove_file(path);
+    }
+    written
 }
 
 fn will_not_overwrite(path: &Path) -> Error {

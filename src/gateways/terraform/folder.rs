@@ -1,6 +1,6 @@
 //! The configuration's files: the blocks that they hold, and the trial file that is put among them.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -116,7 +116,7 @@ pub fn statements(plan_file: Option<&Path>) -> Statements {
     };
     let children = child_modules(&root);
     for (module, folder) in [(String::new(), root)].into_iter().chain(children) {
-        for path in configuration_files(&folder) {
+        for path in configuration_files(&folder).filter(|path| !name(path).starts_with(TRIAL_PREFIX)) {
             let shown = path.display().to_string();
             match File::open(&path)
                 .ok()
@@ -128,6 +128,19 @@ pub fn statements(plan_file: Option<&Path>) -> Statements {
         }
     }
     statements
+}
+
+/// Keeps other runs out of this folder until it is dropped: a plan that saw their trial file would look cured.
+/// `None` where a folder cannot be locked, as on Windows. There only [`refuse_another_trial`] guards against that.
+pub fn lock() -> Result<Option<File>> {
+    let Ok(folder) = File::open(".") else { return Ok(None) };
+    match folder.try_lock() {
+        Ok(()) => Ok(Some(folder)),
+        Err(TryLockError::WouldBlock) => {
+            Err(Error::bad_input("another unmoor plan is running in this folder").hint("wait for that run to end"))
+        }
+        Err(TryLockError::Error(_)) => Ok(None),
+    }
 }
 
 /// With such a file in place, a plan would look cured.

@@ -20,6 +20,31 @@ pub fn is_saved_plan(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04")
 }
 
+/// UTF-8, or UTF-16 with a byte order mark. `None` if it is not valid: with a replacement character in its key,
+/// a `moved` block would miss its object, and the apply would destroy that.
+pub fn decode(mut bytes: Vec<u8>) -> Option<String> {
+    if let Some(rest) = bytes.strip_prefix(b"\xff\xfe") {
+        return from_utf16(rest, u16::from_le_bytes);
+    }
+    if let Some(rest) = bytes.strip_prefix(b"\xfe\xff") {
+        return from_utf16(rest, u16::from_be_bytes);
+    }
+    if bytes.starts_with(b"\xef\xbb\xbf") {
+        bytes.drain(..3);
+    }
+    String::from_utf8(bytes).ok()
+}
+
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
+    let (pairs, rest) = bytes.as_chunks::<2>();
+    if !rest.is_empty() {
+        return None;
+    }
+    char::decode_utf16(pairs.iter().copied().map(unit))
+        .map(|decoded| decoded.ok())
+        .collect()
+}
+
 /// `None` for text and for `-json` events, which are read as a log.
 pub fn parse(input: &str) -> Result<Option<Plan<'_>>> {
     let input = input.trim();
@@ -87,6 +112,22 @@ fn has_valid_addresses(change: &ResourceChange) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_valid_text_is_decoded() {
+        let cases: [(&[u8], Option<&str>); 7] = [
+            (b"\xc3\xa9", Some("é")),
+            (b"\xef\xbb\xbf\xc3\xa9", Some("é")),
+            (b"\xff\xfe\xe9\x00", Some("é")),
+            (b"\xfe\xff\x00\xe9", Some("é")),
+            (b"caf\xe9", None),
+            (b"\xff\xfe\x00\xd8a\x00", None),
+            (b"\xff\xfe{", None),
+        ];
+        for (bytes, expected) in cases {
+            assert_eq!(decode(bytes.to_vec()).as_deref(), expected, "{bytes:?}");
+        }
+    }
 
     #[test]
     fn other_input_is_named() {

@@ -1,7 +1,8 @@
 //! The paragraphs of a finding that say what to do.
 
+use itertools::Itertools;
 use unmoor_core::base::text;
-use unmoor_plan::finding::{Advice, Refusal};
+use unmoor_plan::finding::{Advice, DependsOn, Refusal};
 
 use super::values;
 use crate::report::commands;
@@ -13,6 +14,12 @@ pub fn paragraph(advice: &Advice) -> String {
         Advice::Withheld(refusal) => format!("Its block is withheld, because {}.", reason_to_withhold(refusal)),
 
         Advice::PossibleMove { from, to } => format!("One choice: a moved block from {from} to {to}"),
+        Advice::AcceptUnique => {
+            "If they are one object, and the provider can change that in place, --accept-unique moves it.".into()
+        }
+        Advice::ForgetAndImportByHand => "Nothing is written, so the old would be destroyed. \
+             To keep it, write a removed block together with an import block for each new address."
+            .into(),
         Advice::ChooseAMove => "Nothing is written for these, so the old would be destroyed unless you choose.".into(),
         Advice::ChangeTypeThenKeys => "Change the type in one apply, and the keys in another.".into(),
         Advice::CheckIndexInState(command) => format!(
@@ -52,6 +59,21 @@ pub fn paragraph(advice: &Advice) -> String {
             "{attribute} comes from something that is itself created, replaced or read late in this plan. \
              Mend that first."
         ),
+        Advice::ReadEarlier {
+            attribute,
+            data_source,
+            is_certain,
+            depends_on,
+        } => format!(
+            "{attribute} {} from {data_source}, which is read only during the apply{}",
+            if *is_certain { "comes" } else { "may come" },
+            cure_for_late_read(depends_on)
+        ),
+        Advice::RestoreThroughInputs { attribute, module } => format!(
+            "{module} is downloaded, so it cannot be edited. \
+             To keep the object, set the inputs or the version that give {attribute} its old value."
+        ),
+        Advice::RestorePart { attribute, value } => format!("To keep the object, give {attribute} the value {value}"),
         Advice::OmitAttribute { attribute } => {
             format!("To keep the object, leave {attribute} out of the configuration.")
         }
@@ -76,20 +98,24 @@ pub fn paragraph(advice: &Advice) -> String {
                 values::between_objects(differences)
             )
         }
-        Advice::ForgetIfItShouldLive => {
-            "If it should live on outside Terraform, use what follows. If it should go, leave that out.".into()
-        }
+        Advice::ForgetIfItShouldLive(address) => format!(
+            "It will be destroyed. If it should live on outside Terraform, run again with: --forget {}",
+            shlex::try_quote(address).unwrap_or_default()
+        ),
+        Advice::LivesOn => "As --forget asks, it will live on outside Terraform.".into(),
         Advice::UnparsedFile(file) => {
             format!("No cure is given: {file} cannot be parsed, and may ask for this destroy.")
         }
         Advice::DeposedIsExpected => "Its successor is in the state, so this is normally right.".into(),
 
         Advice::Import => "Import it, unless another state manages it.".into(),
-        Advice::FindImportId(command) => format!(
-            "The error does not give the ID that an import takes. \
-             Find it as the provider's documentation says, and run: {}",
-            commands::of_plan(command)
-        ),
+        Advice::FindImportId => {
+            "The error does not give the ID that an import takes. Find it as the provider's documentation says.".into()
+        }
+        Advice::MoveInstead => "If this state has the object, the apply after an import would delete it. \
+             If its block was renamed, unmoor plan finds the move: run it in the configuration's folder, \
+             with no file and no -target."
+            .into(),
         Advice::DoNotImport => {
             "Do not import it: this state has it already. Give the new one another name, use a name prefix, \
              or drop create_before_destroy, which it also inherits from what depends on it."
@@ -114,6 +140,17 @@ pub fn paragraph(advice: &Advice) -> String {
     }
 }
 
+fn cure_for_late_read(depends_on: &[DependsOn]) -> String {
+    if depends_on.is_empty() {
+        return ", because it refers to something that changes. Apply that change first.".into();
+    }
+    let listed = depends_on
+        .iter()
+        .map(|DependsOn { block, targets }| format!("{block} has depends_on = [{}]", targets.join(", ")))
+        .join(" and ");
+    format!(", because {listed}. Refer to the values that are needed instead, or apply that change first with -target.")
+}
+
 fn reason_to_withhold(refusal: &Refusal) -> String {
     match refusal {
         Refusal::PlanFailed(error) => format!("the plan failed with it: {}", text::shorten(error, LONGEST_ERROR)),
@@ -122,6 +159,7 @@ fn reason_to_withhold(refusal: &Refusal) -> String {
         Refusal::ReplacedAfterMove => {
             "the object would be replaced after the move. triggers_replace must be an object of the same strings".into()
         }
+        Refusal::NotUpdatedInPlace => "the two differ in something that forces a replacement".into(),
         Refusal::StillDestroyed => "the plan with it still destroys the object".into(),
         Refusal::NothingImported => "the plan with it imports nothing".into(),
         Refusal::NotTried { plans_made } => {

@@ -11,6 +11,7 @@ const MOST_CANDIDATES: usize = 6;
 pub fn title(kind: FindingKind) -> &'static str {
     match kind {
         FindingKind::Moved => "Moved",
+        FindingKind::Retyped => "Changed type",
         FindingKind::Ambiguous => "Perhaps moved",
         FindingKind::Reordered => "Reordered",
         FindingKind::ForcedReplacement => "Replaced",
@@ -32,6 +33,12 @@ pub fn why(cause: &Cause) -> String {
                 proof(evidence)
             )
         }
+        Cause::Retyped { is_moved: true } => {
+            "The same object is wanted under another resource type, and the provider can move it.".into()
+        }
+        Cause::Retyped { is_moved: false } => "The same object is wanted under another resource type. \
+             It is imported there and forgotten at its old address; neither is safe without the other."
+            .into(),
         Cause::MayHaveMoved { old, new, doubt } => format!(
             "{} may have become {}, but {}.",
             text::some_of(old, MOST_CANDIDATES),
@@ -90,6 +97,9 @@ pub fn why(cause: &Cause) -> String {
         Cause::ExistsOutsideState => {
             "Its creation failed because the object already exists, outside this state.".into()
         }
+        Cause::ExistsInState(holder) => {
+            format!("Its creation failed because the object already exists, and this state has its ID at {holder}.")
+        }
         Cause::Incomplete(omission) => incomplete(*omission).into(),
     }
 }
@@ -109,9 +119,11 @@ fn address_change(change: AddressChange) -> &'static str {
 
 fn proof(evidence: &Evidence) -> String {
     match evidence {
-        Evidence::References => "its references to and from other moved objects agree".into(),
+        Evidence::References => "its references to and from other objects agree".into(),
         Evidence::Siblings => "the objects beside it moved the same way".into(),
         Evidence::OnlyFit => "each is the other's only fit, and --accept-unique was given".into(),
+        Evidence::NearFit => "they differ only in what can change in place, and --accept-unique was given".into(),
+        Evidence::Collision => "the creation of the new one failed because the old one exists".into(),
         Evidence::Attributes(shared) if shared.is_empty() => {
             "the rest of the address is the same, and no attribute differs".into()
         }
@@ -140,6 +152,15 @@ fn reason_to_doubt(doubt: &Doubt) -> String {
         }
         Doubt::Differences(differences) => values::between_objects(differences),
         Doubt::NoIdentity => "nothing that agrees identifies an object. If they are one, use --accept-unique".into(),
+        Doubt::ProvisionerWouldNotRun => {
+            "two jobs can share a trigger, and after a move the provisioner would not run. \
+             If they are one job, use --accept-unique"
+                .into()
+        }
+        Doubt::SuccessorIsUnknown => "the type differs, and what identifies the new one is not known yet".into(),
+        Doubt::NoImportId => {
+            "the type differs, and the state has no single ID that can be written for an import".into()
+        }
         Doubt::SeveralFit => "nothing shows which is which".into(),
     }
 }

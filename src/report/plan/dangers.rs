@@ -7,6 +7,7 @@ const TO_RETIRE: &str = "To retire it, first apply it with enabled = false.";
 pub fn title(kind: DangerKind) -> &'static str {
     match kind {
         DangerKind::Irreplaceable => "DANGER, irreplaceable",
+        DangerKind::ImportedAndDestroyed => "DANGER, imported and destroyed",
         DangerKind::HookFires => "DANGER, a hook fires",
         DangerKind::HookSkipped => "DANGER, no hook fires",
         DangerKind::Deadlock => "DANGER, deadlock",
@@ -20,6 +21,10 @@ pub fn why(hazard: &Hazard) -> String {
             protected_by,
             is_declared,
         } => irreplaceable(*fate, *protected_by, *is_declared),
+        Hazard::ImportedAndDestroyed { imported_to } => format!(
+            "This plan imports the object to {imported_to}, and also deletes it. If it has another address, \
+             move it instead, or forget that address; otherwise make the configuration match the object."
+        ),
         Hazard::CleanupWaitsInVain { cluster } => format!(
             "This hook would fire, and this plan does not delete {cluster}. \
              It would wait for that until its patience ends, and fail the apply. {TO_RETIRE}"

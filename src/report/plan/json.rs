@@ -5,7 +5,7 @@ use unmoor_plan::Review;
 use unmoor_plan::danger::Danger;
 use unmoor_plan::finding::Finding;
 
-use super::{advice, causes, dangers};
+use super::{advice, blocks, causes, dangers};
 use crate::report::commands;
 
 pub fn json(review: &Review) -> Value {
@@ -16,14 +16,13 @@ pub fn json(review: &Review) -> Value {
 
 fn finding_json(finding: &Finding) -> Value {
     let paragraphs: Vec<String> = finding.advice.iter().map(advice::paragraph).collect();
-    let commands: Vec<String> = finding.commands.iter().map(commands::of_plan).collect();
     json!({
         "kind": finding.kind,
         "addresses": finding.addresses,
         "why": causes::why(&finding.cause),
         "advice": paragraphs,
-        "hcl": finding.hcl,
-        "commands": commands,
+        "hcl": finding.hcl(),
+        "commands": blocks::commands_to_show(finding),
     })
 }
 

@@ -5,22 +5,22 @@ use unmoor_plan::danger::Danger;
 use unmoor_plan::finding::{Finding, FindingKind};
 use unmoor_plan::{Review, Status};
 
-use super::{advice, causes, dangers};
+use super::{advice, blocks, causes, dangers};
 use crate::report::commands;
 use crate::report::markdown::escape;
 
 const MOST_ADDRESSES: usize = 20;
 
 /// A danger or a finding, in words.
-struct Section<'a> {
+struct Section {
     title: &'static str,
     subject: String,
     paragraphs: Vec<String>,
-    hcl: Option<&'a str>,
+    hcl: Option<String>,
     commands: Vec<String>,
 }
 
-impl<'a> Section<'a> {
+impl Section {
     fn of_danger(danger: &Danger) -> Self {
         Self {
             title: dangers::title(danger.kind()),
@@ -31,9 +31,10 @@ impl<'a> Section<'a> {
         }
     }
 
-    fn of_finding(finding: &'a Finding) -> Self {
+    fn of_finding(finding: &Finding) -> Self {
         let subject = match finding.kind {
             FindingKind::Moved => finding.addresses.join(" -> "),
+            FindingKind::Retyped if finding.addresses.len() == 2 => finding.addresses.join(" -> "),
             _ => text::some_of(&finding.addresses, MOST_ADDRESSES),
         };
         let mut paragraphs = vec![causes::why(&finding.cause)];
@@ -42,13 +43,13 @@ impl<'a> Section<'a> {
             title: causes::title(finding.kind),
             subject: one_line(&subject),
             paragraphs,
-            hcl: finding.hcl.as_deref(),
-            commands: finding.commands.iter().map(commands::of_plan).collect(),
+            hcl: blocks::blocks_to_show(finding),
+            commands: blocks::commands_to_show(finding),
         }
     }
 }
 
-fn sections(review: &Review) -> Vec<Section<'_>> {
+fn sections(review: &Review) -> Vec<Section> {
     let mut sections: Vec<Section> = review.dangers.iter().map(Section::of_danger).collect();
     sections.extend(review.findings.iter().map(Section::of_finding));
     sections
@@ -86,7 +87,7 @@ pub fn text(review: &Review, is_written: bool) -> String {
         for paragraph in &paragraphs {
             output += &format!("  {}\n", one_line(paragraph));
         }
-        let mut code: Vec<&str> = hcl.unwrap_or_default().lines().collect();
+        let mut code: Vec<&str> = hcl.as_deref().unwrap_or_default().lines().collect();
         code.extend(commands.iter().map(String::as_str));
         if !code.is_empty() {
             output += "\n";
@@ -98,7 +99,7 @@ pub fn text(review: &Review, is_written: bool) -> String {
         output += "\n";
     }
     output += &summary(review);
-    if !is_written && review.findings.iter().any(|finding| finding.hcl.is_some()) {
+    if !is_written && review.findings.iter().any(|finding| finding.hcl().is_some()) {
         output += " --write FILE saves the blocks.";
     }
     output
@@ -123,7 +124,7 @@ pub fn markdown(review: &Review) -> String {
             output += &format!("\n{}\n", escape(&one_line(paragraph)));
         }
         if let Some(hcl) = hcl {
-            output += &format!("\n{}", text::fenced("hcl", hcl));
+            output += &format!("\n{}", text::fenced("hcl", &hcl));
         }
         if !commands.is_empty() {
             output += &format!("\n{}", text::fenced("sh", &commands.join("\n")));

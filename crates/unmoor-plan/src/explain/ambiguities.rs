@@ -7,7 +7,7 @@ use super::evidence::Comparison;
 use crate::context::Context;
 use crate::finding::{Advice, Cause, Doubt, Finding};
 use crate::identity::{Weight, family};
-use crate::pairing::{ChangeRef, Object, Pairing};
+use crate::pairing::{ChangeRef, Object, Pairing, is_another_job};
 use crate::providers::Sameness;
 
 const MOST_CHOICES: usize = 6;
@@ -21,12 +21,15 @@ pub struct Ambiguities<'p> {
     pub near_misses: HashMap<&'p str, Advice>,
 }
 
-pub fn explain<'p>(context: &Context, pairing: &Pairing<'p, '_>) -> Ambiguities<'p> {
+/// `retyped` holds the addresses that a change of type accounts for.
+pub fn explain<'p>(context: &Context, pairing: &Pairing<'p, '_>, retyped: &HashSet<&str>) -> Ambiguities<'p> {
     let mut families: BTreeMap<&str, (Vec<&Object>, Vec<&Object>)> = BTreeMap::new();
     for object in &pairing.objects {
+        if retyped.contains(object.change.address.as_str()) {
+            continue;
+        }
         let (deleted, created) = families.entry(family(&object.change.resource_type)).or_default();
-        // An object with no reason is one that the plan omits, and may well stay.
-        if object.is_unpaired_delete() && object.change.action_reason.is_some() {
+        if object.is_dropped() && !is_forgotten_by_name(context, object.change) {
             deleted.push(object);
         } else if object.is_unpaired_create() {
             created.push(object);
@@ -59,6 +62,12 @@ pub fn explain<'p>(context: &Context, pairing: &Pairing<'p, '_>) -> Ambiguities<
     ambiguities
 }
 
+/// The user has then settled that no new object is this one. A `*` settles nothing.
+fn is_forgotten_by_name(context: &Context, old: ChangeRef) -> bool {
+    let mut patterns = context.settings.forget.iter();
+    patterns.any(|pattern| pattern.text == old.address || (!pattern.has_wildcard() && pattern.covers(&old.address)))
+}
+
 /// The deleted objects, grouped by the positions of the first few created ones that each could be.
 fn by_candidates<'p>(deleted: &[&Object<'p>], created: &[&Object]) -> BTreeMap<Vec<usize>, Vec<ChangeRef<'p>>> {
     // Indexed by the attribute that identifies each best, so that thousands on each side are not all compared.
@@ -68,7 +77,7 @@ fn by_candidates<'p>(deleted: &[&Object<'p>], created: &[&Object]) -> BTreeMap<V
             .after()
             .attributes
             .iter()
-            .filter(|attribute| attribute.weight > Weight::Other);
+            .filter(|attribute| attribute.weight > Weight::Other && !attribute.is_label);
         let best = identifying.max_by_key(|attribute| attribute.weight);
         let by_value = index.entry(best.map(|attribute| attribute.path)).or_default();
         by_value
@@ -85,7 +94,7 @@ fn by_candidates<'p>(deleted: &[&Object<'p>], created: &[&Object]) -> BTreeMap<V
                 None => by_value.range(..),
             });
         let positions = near.flat_map(|(_, positions)| positions).copied();
-        let possible = positions.filter(|position| created[*position].after().could_be(old.before()));
+        let possible = positions.filter(|position| created[*position].after().could_be_retagged(old.before()));
         groups
             .entry(possible.take(MOST_CHOICES).collect())
             .or_default()
@@ -100,6 +109,7 @@ fn may_have_moved(context: &Context, old: &[ChangeRef], new: &[ChangeRef]) -> Fi
     let doubt = match obstacle {
         Some(obstacle) if new.len() == 1 => obstacle,
         _ if old.len() > 1 || new.len() > 1 => Doubt::SeveralFit,
+        _ if is_another_job(context, old[0], new[0]) => Doubt::ProvisionerWouldNotRun,
         _ => {
             let differences = Comparison::of(old[0], new[0]).differences(context);
             if differences.is_empty() {
@@ -109,6 +119,7 @@ fn may_have_moved(context: &Context, old: &[ChangeRef], new: &[ChangeRef]) -> Fi
             }
         }
     };
+    let is_near_miss = matches!(doubt, Doubt::Differences(_)) && !context.settings.accept_unique;
     let (old, new) = (addresses(old), addresses(new));
     let cause = Cause::MayHaveMoved {
         old: old.clone(),
@@ -123,6 +134,9 @@ fn may_have_moved(context: &Context, old: &[ChangeRef], new: &[ChangeRef]) -> Fi
                 to: to.clone(),
             });
         }
+    }
+    if is_near_miss {
+        finding.advice.push(Advice::AcceptUnique);
     }
     finding.advise(Advice::ChooseAMove)
 }

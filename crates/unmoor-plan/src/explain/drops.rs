@@ -1,52 +1,45 @@
 //! Objects that are destroyed and not wanted anywhere else.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use unmoor_core::terraform::address;
 
+use super::forgetting;
 use crate::context::Context;
-use crate::dialect::Dialect;
-use crate::finding::{Advice, Cause, DropReason, Finding, FindingKind};
-use crate::hcl;
-use crate::identity::hash;
+use crate::edit::Edit;
+use crate::finding::{Advice, Cause, DropReason, Finding};
 use crate::input::plan::ResourceChange;
 
-/// `moving` holds the addresses that move, or may.
-pub fn explain(context: &Context, deleted: &[&ResourceChange], moving: &HashSet<&str>) -> Vec<Finding> {
+pub fn explain(context: &Context, deleted: &[&ResourceChange]) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut by_destroy_mode = Vec::new();
-    let mut whole_blocks: BTreeMap<String, Vec<&ResourceChange>> = BTreeMap::new();
-    // A `removed` block for one of these would also forget the instances that should move.
-    let partly_moving: HashSet<String> = moving.iter().map(|address| address::without_keys(address)).collect();
-    for change in deleted {
-        let block = address::without_keys(&change.address);
+    let mut by_block: BTreeMap<String, Vec<&ResourceChange>> = BTreeMap::new();
+    for &change in deleted {
         if change.deposed.is_some() {
             findings.push(Finding::new(Cause::Deposed, [&change.address]).advise(Advice::DeposedIsExpected));
         } else if change.action_reason.is_none() {
             by_destroy_mode.push(&change.address);
         } else if context.settings.statements.removes(&change.address) {
             findings.push(Finding::new(Cause::RemovedBlock, [&change.address]));
-        } else if change.reason() == "delete_because_no_resource_config"
-            && !partly_moving.contains(&block)
-            && change.previous_address.is_none()
-        {
-            whole_blocks.entry(block).or_default().push(change);
         } else {
-            findings.push(forget_instance(context.dialect, change));
+            let block = address::without_keys(&change.address);
+            by_block.entry(block).or_default().push(change);
         }
     }
-    for (block, instances) in whole_blocks {
-        findings.push(forget_block(context.dialect, &block, &instances));
-    }
-    // That file may hold `removed` with `destroy = true`. A cure would leave running what its owner wants gone.
-    if let Some(file) = &context.settings.statements.unreadable {
-        for finding in findings
-            .iter_mut()
-            .filter(|finding| finding.kind == FindingKind::Dropped)
-        {
-            finding.hcl = None;
-            finding.commands.clear();
-            finding.advice = vec![Advice::UnparsedFile(file.clone())];
+    for (block, instances) in by_block {
+        let share_a_fate = instances
+            .iter()
+            .map(|change| context.is_to_be_forgotten(&change.address))
+            .all_equal();
+        if share_a_fate && forgetting::are_whole_block(context, &block, &instances) {
+            let edits = forgetting::whole_block(context.dialect, &block, &instances);
+            findings.push(dropped(context, &block, &instances, edits));
+            continue;
+        }
+        for change in instances {
+            let edits = forgetting::instance(context.dialect, change);
+            findings.push(dropped(context, &change.address, &[change], edits));
         }
     }
     if !by_destroy_mode.is_empty() {
@@ -55,55 +48,32 @@ pub fn explain(context: &Context, deleted: &[&ResourceChange], moving: &HashSet<
     findings
 }
 
-fn forget_block(dialect: &Dialect, block: &str, instances: &[&ResourceChange]) -> Finding {
-    let cause = Cause::Dropped(DropReason::NoResourceConfig);
-    let mut finding = Finding::new(cause, instances.iter().map(|change| &change.address));
-    if dialect.since(7) {
-        finding.hcl = Some(hcl::removed(block, dialect));
-    } else {
-        // Removing an address without a key also removes its keyed siblings, so it goes last.
-        finding.commands = instances
-            .iter()
-            .rev()
-            .map(|change| dialect.state_rm(&change.address))
-            .collect();
+/// `name` is what `--forget` would take for these instances.
+fn dropped(context: &Context, name: &str, instances: &[&ResourceChange], edits: Vec<Edit>) -> Finding {
+    let cause = Cause::Dropped(reason(instances[0]));
+    let finding = Finding::new(cause, instances.iter().map(|change| &change.address));
+    // That file may hold `removed` with `destroy = true`. A cure would leave running what its owner wants gone.
+    if let Some(file) = &context.settings.statements.unreadable {
+        return finding.advise(Advice::UnparsedFile(file.clone()));
     }
-    finding.advise(Advice::ForgetIfItShouldLive)
+    let advice = if context.is_to_be_forgotten(&instances[0].address) {
+        Advice::LivesOn
+    } else {
+        Advice::ForgetIfItShouldLive(name.into())
+    };
+    finding
+        .advise(advice)
+        .propose(forgetting::propose(context.dialect, edits))
 }
 
-/// `removed` takes only whole blocks, so the instance first moves to a block of its own.
-fn forget_instance(dialect: &Dialect, change: &ResourceChange) -> Finding {
-    let reason = match change.reason() {
+fn reason(change: &ResourceChange) -> DropReason {
+    match change.reason() {
+        "delete_because_no_resource_config" => DropReason::NoResourceConfig,
         "delete_because_count_index" => DropReason::CountIndex,
         "delete_because_each_key" => DropReason::EachKey,
         "delete_because_wrong_repetition" => DropReason::WrongRepetition,
         "delete_because_no_module" => DropReason::NoModule,
         "delete_because_no_move_target" => DropReason::NoMoveTarget,
         _ => DropReason::Other,
-    };
-    let mut finding = Finding::new(Cause::Dropped(reason), [&change.address]);
-    let block = format!(
-        "{}.{}_kept_{:08x}",
-        change.resource_type,
-        change.name,
-        hash(&change.address) as u32
-    );
-    let has_key = address::has_own_key(&change.address);
-    // Without a key on one side, `moved` and `state rm` would take the instance's siblings too.
-    let parked = if has_key { block.clone() } else { format!("{block}[0]") };
-    if dialect.since(7) {
-        finding.hcl = Some(format!(
-            "{}\n{}",
-            hcl::moved(&change.address, &parked),
-            hcl::removed(&block, dialect)
-        ));
-    } else if has_key {
-        finding.commands = vec![dialect.state_rm(change.address_in_state())];
-    } else {
-        finding.commands = vec![
-            dialect.state_mv(change.address_in_state(), &parked),
-            dialect.state_rm(&parked),
-        ];
     }
-    finding.advise(Advice::ForgetIfItShouldLive)
 }

@@ -1,15 +1,15 @@
 //! Creates that failed because the object was there already.
 
-use std::{collections::BTreeSet, sync::LazyLock};
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use regex_lite::Regex;
 use unmoor_core::base::text::pattern;
 use unmoor_core::terraform::{Log, address};
 
-use crate::command::Subcommand;
 use crate::context::Context;
+use crate::edit::{Edit, Proposal};
 use crate::finding::{Advice, Cause, Finding};
-use crate::hcl;
 use crate::input::{
     errors::is_collision,
     plan::{Action, ResourceChange},
@@ -52,51 +52,99 @@ const IMPORTED_BY_NAME: [&str; 22] = [
     "aws_ssm_parameter",
 ];
 
-pub fn explain(context: &Context, planned: &[&ResourceChange], log: &Log) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let mut seen: BTreeSet<String> = BTreeSet::new();
+/// A creation that failed because the object exists.
+struct Collision<'a> {
+    address: &'a str,
+    change: Option<&'a ResourceChange<'a>>,
+    message: String,
+}
+
+fn collisions<'a>(planned: &[&'a ResourceChange<'a>], log: &'a Log) -> Vec<Collision<'a>> {
+    let mut collisions = Vec::new();
+    let mut seen = HashSet::new();
     for error in &log.errors {
-        let Some(address) = &error.address else { continue };
-        if !is_collision(error) || !address::is_valid(address) || seen.contains(address) {
+        let Some(address) = error.address.as_deref() else {
+            continue;
+        };
+        if !is_collision(error) || !address::is_valid(address) || !seen.insert(address) {
             continue;
         }
-        seen.insert(address.clone());
         let change = planned
             .iter()
             .copied()
-            .find(|change| change.address == *address && change.deposed.is_none());
+            .find(|change| change.address == address && change.deposed.is_none());
+        if !change.is_some_and(is_settled) {
+            collisions.push(Collision {
+                address,
+                change,
+                message: error.text(),
+            });
+        }
+    }
+    collisions
+}
+
+/// Since the error, an object has been moved or imported to the address.
+fn is_settled(resource: &ResourceChange) -> bool {
+    let was_moved = resource.previous_address.is_some() && !resource.has_implied_move();
+    was_moved || resource.change.importing.is_some() || resource.is(Action::NoOp) || resource.is(Action::Update)
+}
+
+/// The old and the new address of each object of this state that a creation collided with.
+pub fn with_own_objects(context: &Context, planned: &[&ResourceChange], log: &Log) -> Vec<(String, String)> {
+    let mut pairs = Vec::new();
+    for collision in collisions(planned, log) {
+        let Some(id) = import_id(collision.address, collision.change, &collision.message) else {
+            continue;
+        };
+        for holder in context.stored.holders_of(collision.address, &id) {
+            pairs.push((holder.to_owned(), collision.address.to_owned()));
+        }
+    }
+    pairs
+}
+
+/// `moving` holds the addresses that other findings bring an object to.
+pub fn explain(context: &Context, planned: &[&ResourceChange], log: &Log, moving: &HashSet<&str>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for collision in collisions(planned, log) {
+        let Collision { address, change, .. } = collision;
         // An import would put one object in the state twice, and the destroy of the old one would delete it.
         let is_created_first = log.created_first.contains(address)
             || change.is_some_and(|change| change.change.actions == [Action::Create, Action::Delete]);
         if is_created_first {
             findings.push(Finding::new(Cause::CollidesWithItself, [address]).advise(Advice::DoNotImport));
-        } else {
-            findings.push(import(context, address, change, &error.text()));
+        } else if !moving.contains(address) {
+            findings.push(import(context, address, change, &collision.message));
         }
     }
     findings
 }
 
 fn import(context: &Context, address: &str, change: Option<&ResourceChange>, message: &str) -> Finding {
-    let mut finding = Finding::new(Cause::ExistsOutsideState, [address]);
     if message.contains("BucketAlreadyExists") {
-        return finding.advise(Advice::BucketNameTaken);
+        return Finding::new(Cause::ExistsOutsideState, [address]).advise(Advice::BucketNameTaken);
     }
-    // An ID that starts with a dash would be read as an option of the command.
-    let id = import_id(address, change, message).filter(|id| !id.starts_with('-') && !context.secrets.are_in(id));
-    let command = context.dialect.command(Subcommand::Import {
-        address: address.into(),
-        id: id.clone(),
-    });
-    let Some(id) = id else {
-        return finding.advise(Advice::FindImportId(command));
+    let id = import_id(address, change, message);
+    let holders = context.stored.holders_of(address, id.as_deref().unwrap_or_default());
+    let id = id.filter(|id| context.may_print_id(id));
+    let (cause, advice) = match holders.first() {
+        Some(holder) => (Cause::ExistsInState(String::from(*holder)), Advice::MoveInstead),
+        None if id.is_none() => (Cause::ExistsOutsideState, Advice::FindImportId),
+        None if context.stored.is_hidden() => (Cause::ExistsOutsideState, Advice::MoveInstead),
+        None => (Cause::ExistsOutsideState, Advice::Import),
     };
-    if context.dialect.since(5) {
-        finding.hcl = Some(hcl::import(address, &id));
+    let takes_a_block = id.is_some() && context.dialect.since(5);
+    let edits = vec![Edit::Import {
+        address: address.into(),
+        id,
+    }];
+    let proposal = if takes_a_block {
+        Proposal::Blocks(edits)
     } else {
-        finding.commands.push(command);
-    }
-    finding.advise(Advice::Import)
+        Proposal::Commands(edits)
+    };
+    Finding::new(cause, [address]).advise(advice).propose(proposal)
 }
 
 fn import_id(address: &str, change: Option<&ResourceChange>, message: &str) -> Option<String> {

@@ -9,8 +9,9 @@ use super::{
     relocations::{self, Relocation, is_omitted_from_plan, moved_block},
     shifts,
 };
-use crate::command::Subcommand;
+use crate::command::{Command, Subcommand};
 use crate::context::Context;
+use crate::edit::{Edit, Proposal};
 use crate::finding::{AddressChange, Advice, Cause, Evidence, Finding};
 use crate::pairing::{Basis, Pair, Pairing};
 
@@ -87,9 +88,12 @@ impl<'p> Moves<'p> {
         } else if let Some(without_index) = from.strip_suffix("[0]") {
             // The plan shows an object without a key at [0], and does not say that it moved it there.
             // If it was at [0] all along, this block does nothing.
-            let check = context.dialect.command(Subcommand::StateList {
-                address: without_index.into(),
-            });
+            let check = Command::terraform(
+                context.dialect,
+                Subcommand::StateList {
+                    address: without_index.into(),
+                },
+            );
             self.add(
                 relocation,
                 moved(context, relocation, without_index).advise(Advice::CheckIndexInState(check)),
@@ -128,6 +132,9 @@ fn moved(context: &Context, relocation: &Relocation, from: &str) -> Finding {
     };
     let mut finding = Finding::new(cause, [from, to]);
     finding.destinations = relocation.pairs.iter().map(|pair| pair.to.address.clone()).collect();
+    for pair in relocation.pairs.iter().filter(|pair| pair.basis == Basis::NearFit) {
+        finding.near_fits.push(pair.to.address.clone());
+    }
 
     // With no key on either side, a `moved` block means the whole resource, whose block is still there.
     let means_whole_block = pair.from.reason() == "delete_because_wrong_repetition"
@@ -136,16 +143,15 @@ fn moved(context: &Context, relocation: &Relocation, from: &str) -> Finding {
     // Before 1.3, `moved` could not cross into a module from a registry.
     let crosses_modules = from.starts_with("module.") || to.starts_with("module.");
     if context.dialect.since(if crosses_modules { 3 } else { 1 }) && !means_whole_block {
-        finding.hcl = Some(moved_block(context, from, to));
+        finding.propose(Proposal::Blocks(moved_block(context, from, to)))
     } else {
         let in_state = if from == relocation.from {
             relocation.in_state
         } else {
             from
         };
-        finding.commands.push(context.dialect.state_mv(in_state, to));
+        finding.propose(Proposal::Commands(vec![Edit::moving(in_state, to)]))
     }
-    finding
 }
 
 /// The meta-argument that an instance's own key comes from.
@@ -191,6 +197,8 @@ fn evidence_for(context: &Context, pair: &Pair) -> Evidence {
         Basis::References => Evidence::References,
         Basis::Siblings => Evidence::Siblings,
         Basis::OnlyFit => Evidence::OnlyFit,
+        Basis::NearFit => Evidence::NearFit,
+        Basis::Collision => Evidence::Collision,
         Basis::Attributes => {
             let mut shared = Comparison::of(pair.from, pair.to).shared(context);
             shared.truncate(MOST_SHARED_ATTRIBUTES);

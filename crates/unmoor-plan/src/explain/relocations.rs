@@ -6,6 +6,7 @@ use itertools::Itertools;
 use unmoor_core::terraform::{Engine, address};
 
 use crate::context::Context;
+use crate::edit::Edit;
 use crate::hcl;
 use crate::input::plan::Action;
 use crate::pairing::{Basis, Object, Pair, Pairing};
@@ -74,9 +75,9 @@ pub fn find<'p>(context: &Context, pairing: &Pairing<'p, '_>) -> Relocations<'p>
     }
 }
 
-pub fn moved_block(context: &Context, from: &str, to: &str) -> String {
+pub fn moved_block(context: &Context, from: &str, to: &str) -> Vec<Edit> {
     let head = context.settings.statements.head_of_chain(to);
-    hcl::moved(from, if head == from { to } else { &head })
+    vec![Edit::moving(from, if head == from { to } else { &head })]
 }
 
 /// The old object is known only from the state, as in a plan of Terraform 1.5 that `prevent_destroy` stopped.
@@ -152,7 +153,8 @@ fn whole_module<'p>(
         return None;
     }
     let (from, to) = (old.trim_end_matches('.'), new.trim_end_matches('.'));
-    if context.settings.refused.contains_key(&moved_block(context, from, to)) {
+    let block = hcl::blocks(&moved_block(context, from, to), context.dialect);
+    if context.settings.refused.contains_key(&block) {
         return None;
     }
     let module = Relocation {
@@ -170,7 +172,7 @@ fn whole_module<'p>(
     Some(module)
 }
 
-fn without_own_key(instance: &str) -> &str {
+pub fn without_own_key(instance: &str) -> &str {
     &instance[..instance.len() - address::own_key(instance).len()]
 }
 

@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde_json::Value;
 
-use crate::command::Subcommand;
+use super::deferrals;
 use crate::context::Context;
+use crate::edit::{Edit, Proposal};
 use crate::finding::{Advice, Cause, Difference, Finding, Shown};
 use crate::hcl;
 use crate::input::plan::{Plan, ResourceChange};
@@ -15,7 +17,7 @@ pub fn explain(context: &Context, resource: &ResourceChange) -> Finding {
     let addresses = [&resource.address];
     let paths: Vec<Vec<Value>> = serde_json::from_value(resource.change.replace_paths.parse()).unwrap_or_default();
     match resource.reason() {
-        "replace_because_tainted" => tainted(context, &resource.address, resource.address_in_state()),
+        "replace_because_tainted" => tainted(&resource.address, resource.address_in_state()),
         "replace_by_request" => Finding::new(Cause::ReplaceOption, addresses).advise(Advice::DropReplaceOption),
         "replace_by_triggers" => Finding::new(Cause::ReplaceTriggeredBy, addresses).advise(Advice::UndoTrigger),
         _ if paths.is_empty() => Finding::new(Cause::ReplacedByProvider, addresses).advise(Advice::CompareAttributes),
@@ -29,18 +31,19 @@ pub fn tainted_among_omitted(context: &Context, plan: &Plan, omitted: &[Resource
     let mut findings = Vec::new();
     for resource in plan.state_resources() {
         if resource.tainted && omitted.contains(resource.address.as_str()) && context.is_declared(&resource.address) {
-            findings.push(tainted(context, &resource.address, &resource.address));
+            findings.push(tainted(&resource.address, &resource.address));
         }
     }
     findings
 }
 
-fn tainted(context: &Context, address: &str, address_in_state: &str) -> Finding {
-    let mut finding = Finding::new(Cause::Tainted, [address]);
-    finding.commands.push(context.dialect.command(Subcommand::Untaint {
+fn tainted(address: &str, address_in_state: &str) -> Finding {
+    let untaint = Edit::Untaint {
         address: address_in_state.into(),
-    }));
-    finding.advise(Advice::Untaint)
+    };
+    Finding::new(Cause::Tainted, [address])
+        .advise(Advice::Untaint)
+        .propose(Proposal::Commands(vec![untaint]))
 }
 
 fn forced(context: &Context, resource: &ResourceChange, paths: &[Vec<Value>]) -> Finding {
@@ -53,8 +56,10 @@ fn forced(context: &Context, resource: &ResourceChange, paths: &[Vec<Value>]) ->
     let marks = [change.before_sensitive.parse(), change.after_sensitive.parse()];
     let mut differences = Vec::new();
     let mut advice = Vec::new();
+    let calls = context.root.calls_around(&resource.address);
+    let downloaded = calls.iter().find(|(_, call)| call.is_downloaded());
     for path in paths {
-        let path = printable_path(path, &marks);
+        let path = printable_path(up_to_a_set(path), &marks);
         let is_unknown = has_true(at(&unknown, path));
         let difference = Difference {
             path: hcl::path(path),
@@ -66,20 +71,22 @@ fn forced(context: &Context, resource: &ResourceChange, paths: &[Vec<Value>]) ->
             },
         };
         let attribute = difference.path.clone();
-        advice.push(match &difference.before {
-            _ if is_unknown => Advice::MendUnknownValue { attribute },
-            Shown::Hcl(_) if at(&before, path).is_null() => Advice::OmitAttribute { attribute },
-            Shown::Hcl(value) => Advice::RestoreValue {
-                attribute,
-                value: value.clone(),
-            },
-            _ => Advice::RestoreHiddenValue { attribute },
+        advice.push(if is_unknown {
+            let argument = path.first().and_then(Value::as_str).unwrap_or_default();
+            deferrals::explain(context, resource, argument, &attribute)
+                .unwrap_or(Advice::MendUnknownValue { attribute })
+        } else if let Some((module, _)) = downloaded {
+            let module = module.clone();
+            Advice::RestoreThroughInputs { attribute, module }
+        } else {
+            restore(&difference, at(&before, path), path.len() > 1)
         });
         differences.push(difference);
     }
-    let mut attributes: Vec<String> = differences.iter().map(|difference| difference.path.clone()).collect();
-    attributes.dedup();
-    advice.push(Advice::IgnoreChanges(attributes));
+    if downloaded.is_none() {
+        let attributes = differences.iter().map(|difference| difference.path.clone());
+        advice.push(Advice::IgnoreChanges(attributes.unique().collect()));
+    }
 
     let cause = Cause::ForcesReplacement {
         differences,
@@ -88,5 +95,27 @@ fn forced(context: &Context, resource: &ResourceChange, paths: &[Vec<Value>]) ->
     Finding {
         advice,
         ..Finding::new(cause, [&resource.address])
+    }
+}
+
+/// A plan names an element of a set by its whole value, which HCL cannot do.
+fn up_to_a_set(path: &[Value]) -> &[Value] {
+    let end = path.iter().position(|step| !step.is_string() && !step.is_u64());
+    &path[..end.unwrap_or(path.len())]
+}
+
+fn restore(difference: &Difference, old_value: &Value, is_nested: bool) -> Advice {
+    let attribute = difference.path.clone();
+    let Shown::Hcl(value) = difference.before.clone() else {
+        return Advice::RestoreHiddenValue { attribute };
+    };
+    // A plan shows nested blocks as a list of objects.
+    let may_be_blocks = old_value[0].is_object();
+    if old_value.is_null() || old_value.as_array().is_some_and(Vec::is_empty) {
+        Advice::OmitAttribute { attribute }
+    } else if is_nested || may_be_blocks {
+        Advice::RestorePart { attribute, value }
+    } else {
+        Advice::RestoreValue { attribute, value }
     }
 }

@@ -9,6 +9,7 @@ use unmoor_core::terraform::address;
 
 use super::{evidence::Comparison, relocations::Relocation};
 use crate::context::Context;
+use crate::edit::{Edit, Proposal};
 use crate::finding::{Advice, Cause, Finding};
 use crate::hcl;
 use crate::input::plan::Action;
@@ -60,9 +61,9 @@ pub fn explain(context: &Context, pairing: &Pairing, group: &[Relocation]) -> Fi
             parked_at,
         });
     }
-    for (from, to) in in_safe_order(moves, |near| spares.take(near)) {
-        finding.commands.push(context.dialect.state_mv(&from, &to));
-    }
+    let ordered = in_safe_order(moves, |near| spares.take(near));
+    let edits = ordered.into_iter().map(|(from, to)| Edit::Move { from, to });
+    finding.proposal = Some(Proposal::Commands(edits.collect()));
 
     if !is_list {
         return finding.advise(Advice::AcceptNewKeys);

@@ -146,7 +146,9 @@ impl StandIn<'_> {
 
     fn inputs(&self) -> HookInputs {
         let arn = self.values["arn"].as_str().and_then(Arn::parse);
+        let account_in_arn = arn.as_ref().map(|arn| arn.account.to_owned());
         HookInputs {
+            account_id: self.input("account_id").or(account_in_arn),
             region: self
                 .input("region")
                 .unwrap_or_else(|| arn.map_or("REGION", |arn| arn.region).into()),

@@ -374,6 +374,8 @@ pub struct ResourceBlock<'a> {
     pub expressions: RawJson<'a>,
     #[serde(borrow, default)]
     pub for_each_expression: RawJson<'a>,
+    #[serde(borrow, default)]
+    pub provisioners: RawJson<'a>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -384,6 +386,14 @@ pub struct ModuleCall<'a> {
     #[serde(borrow)]
     pub expressions: RawJson<'a>,
     pub depends_on: Vec<String>,
+    source: String,
+}
+
+impl ModuleCall<'_> {
+    /// `init` would overwrite an edit of such a module.
+    pub fn is_downloaded(&self) -> bool {
+        !self.source.is_empty() && !self.source.starts_with(['.', '/'])
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -393,6 +403,22 @@ pub struct Variable {
 }
 
 impl<'a> Module<'a> {
+    /// The module blocks that lead to a resource, outermost first, each with its address.
+    pub fn calls_around(&self, instance: &str) -> Vec<(String, &ModuleCall<'a>)> {
+        let mut calls = Vec::new();
+        let mut module = self;
+        for scope in address::scopes(instance).into_iter().skip(1) {
+            let block = address::without_keys(scope.trim_end_matches('.'));
+            let name = block.rsplit('.').next().unwrap_or_default();
+            let Some(call) = module.module_calls.get(name) else {
+                break;
+            };
+            module = &call.module;
+            calls.push((block, call));
+        }
+        calls
+    }
+
     /// All resource blocks, here and below, by address.
     pub fn declared(&self) -> BTreeMap<String, &ResourceBlock<'a>> {
         let nested = self.module_calls.iter().flat_map(|(name, call)| {

@@ -8,7 +8,7 @@ use super::{
     object::{Basis, Object, keys_differ},
 };
 use crate::generated::Generated;
-use crate::identity::{Weight, each_attribute};
+use crate::identity::{HashedAttribute, Weight, each_attribute};
 
 /// What must agree, from the strictest round to the loosest.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,7 +115,7 @@ impl Pairing<'_, '_> {
                 });
             }
         }
-        unique_pairs(&old, &new, round.least_weight())
+        unique_pairs(&old, &new, |attribute| attribute.weight >= round.least_weight())
     }
 
     /// Two volumes of one size in one zone agree in everything, and are still two volumes. So agreement counts only
@@ -197,8 +197,41 @@ impl Pairing<'_, '_> {
         }
     }
 
+    /// What `--accept-unique` adds. Objects that agree in everything come before those that nearly do.
+    pub(super) fn pair_unique_fits(&mut self, families: &[Vec<usize>]) {
+        let paired_before = self.count_paired();
+        for (from, to) in self.only_fits(families) {
+            self.pair(from, to, Basis::OnlyFit);
+        }
+        if self.count_paired() > paired_before {
+            return;
+        }
+        let near_fits = self.fits(families, |attribute| !self.may_change_in_place(attribute));
+        for (from, to) in near_fits {
+            if !keys_differ(&self.objects[from], &self.objects[to]) {
+                self.pair(from, to, Basis::NearFit);
+            }
+        }
+    }
+
+    /// Of all but tags, only the provider knows, so a trial plan must ask it.
+    fn may_change_in_place(&self, attribute: &HashedAttribute) -> bool {
+        // Before 1.3 some moves are commands, which are never tried.
+        let is_tried = self.context.settings.tries_cures && self.context.dialect.since(3);
+        attribute.is_label || (attribute.weight == Weight::Other && is_tried)
+    }
+
+    pub(super) fn differ_only_in_place(&self, old: &Object, new: &Object) -> bool {
+        !new.after()
+            .differs_in(old.before(), |attribute| !self.may_change_in_place(attribute))
+    }
+
     /// Deleted and created objects that agree in everything, with each other alone. That is no identity.
     pub(super) fn only_fits(&self, families: &[Vec<usize>]) -> Vec<(usize, usize)> {
+        self.fits(families, |_| true)
+    }
+
+    fn fits(&self, families: &[Vec<usize>], must_agree: impl Fn(&HashedAttribute) -> bool) -> Vec<(usize, usize)> {
         let mut fits = Vec::new();
         for ids in families {
             let mut old = Vec::new();
@@ -219,7 +252,7 @@ impl Pairing<'_, '_> {
                     });
                 }
             }
-            fits.extend(unique_pairs(&old, &new, Weight::Other));
+            fits.extend(unique_pairs(&old, &new, &must_agree));
         }
         fits
     }

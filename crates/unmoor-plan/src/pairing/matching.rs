@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::identity::{Fingerprint, Weight, hash};
+use crate::identity::{Fingerprint, HashedAttribute, hash};
 
 pub struct Candidate<'a> {
     pub id: usize,
@@ -29,12 +29,16 @@ struct Bucket {
     new: Vec<usize>,
 }
 
-/// Pairs of an old and a new `id` that agree on every attribute of the weight `least` or more.
-pub fn unique_pairs(old: &[Candidate], new: &[Candidate], least: Weight) -> Vec<(usize, usize)> {
+/// Pairs of an old and a new `id` that agree on every attribute that must.
+pub fn unique_pairs(
+    old: &[Candidate],
+    new: &[Candidate],
+    must_agree: impl Fn(&HashedAttribute) -> bool,
+) -> Vec<(usize, usize)> {
     if new.is_empty() {
         return Vec::new();
     }
-    let buckets = join(old, new, least);
+    let buckets = join(old, new, must_agree);
     // An old object can be in several buckets, since new ones differ in which attributes they have.
     let mut fits: HashMap<usize, usize> = HashMap::new();
     for bucket in &buckets {
@@ -54,14 +58,14 @@ pub fn unique_pairs(old: &[Candidate], new: &[Candidate], least: Weight) -> Vec<
 }
 
 /// New objects that have the same attributes share a pass.
-fn join(old: &[Candidate], new: &[Candidate], least: Weight) -> Vec<Bucket> {
+fn join(old: &[Candidate], new: &[Candidate], must_agree: impl Fn(&HashedAttribute) -> bool) -> Vec<Bucket> {
     let mut new_by_paths: BTreeMap<Vec<u64>, Vec<&Candidate>> = BTreeMap::new();
     for candidate in new {
         let compared = candidate
             .fingerprint
             .attributes
             .iter()
-            .filter(|attribute| attribute.weight >= least);
+            .filter(|attribute| must_agree(attribute));
         new_by_paths
             .entry(compared.map(|attribute| attribute.path).collect())
             .or_default()

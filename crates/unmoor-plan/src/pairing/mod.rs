@@ -4,9 +4,11 @@
 //! refers to, and its siblings in a module instance. This repeats until nothing is added.
 
 mod attributes;
+mod followers;
 mod matching;
 mod object;
 mod references;
+mod referrers;
 mod siblings;
 
 use std::{
@@ -16,7 +18,7 @@ use std::{
 
 use unmoor_core::terraform::address;
 
-pub use self::object::{Basis, ChangeRef, Object, Pair};
+pub use self::object::{Basis, ChangeRef, Object, Pair, is_another_job};
 use crate::context::Context;
 use crate::identity::{family, path_hash};
 use crate::providers::Sameness;
@@ -33,7 +35,12 @@ pub struct Pairing<'p, 'c> {
 }
 
 impl<'p, 'c> Pairing<'p, 'c> {
-    pub fn of(context: &'c Context<'c>, changes: impl Iterator<Item = ChangeRef<'p>>) -> Self {
+    /// `collisions` are the old and new addresses that an error shows to be one object.
+    pub fn of(
+        context: &'c Context<'c>,
+        changes: impl Iterator<Item = ChangeRef<'p>>,
+        collisions: &[(String, String)],
+    ) -> Self {
         let objects: Vec<Object<'p>> = changes.map(Object::new).collect();
         let by_address = objects
             .iter()
@@ -48,12 +55,12 @@ impl<'p, 'c> Pairing<'p, 'c> {
             agreeing_modules: Vec::new(),
         };
         if pairing.objects.iter().any(|object| object.change.destroys()) {
-            pairing.pair_all();
+            pairing.pair_all(collisions);
         }
         pairing
     }
 
-    fn pair_all(&mut self) {
+    fn pair_all(&mut self, collisions: &[(String, String)]) {
         self.read_references();
         for id in 0..self.objects.len() {
             let change = self.objects[id].change;
@@ -70,17 +77,23 @@ impl<'p, 'c> Pairing<'p, 'c> {
             |change| family(&change.resource_type).into(),
             Object::is_unpaired_delete,
         );
+        self.pair_collisions(collisions);
 
         loop {
             let paired_before = self.count_paired();
             self.pair_by_attributes(&blocks, &families);
             self.pair_null_resources();
             self.pair_referenced_objects(&families);
+            self.pair_by_referrers();
+            self.pair_followers();
             // Siblings are the weaker evidence, so they wait until references have nothing more to say.
             if self.resolve_references() || self.count_paired() > paired_before {
                 continue;
             }
             self.pair_siblings();
+            if self.count_paired() == paired_before && self.context.settings.accept_unique {
+                self.pair_unique_fits(&families);
+            }
             if self.count_paired() == paired_before {
                 break;
             }
@@ -88,9 +101,27 @@ impl<'p, 'c> Pairing<'p, 'c> {
         for object in &mut self.objects {
             object.forget_expected();
         }
+        // An expected value is a guess, and a wrong one may have kept an only fit apart.
         if self.context.settings.accept_unique {
             for (from, to) in self.only_fits(&families) {
                 self.pair(from, to, Basis::OnlyFit);
+            }
+        }
+    }
+
+    fn pair_collisions(&mut self, collisions: &[(String, String)]) {
+        let region = path_hash("region");
+        for (old, new) in collisions {
+            let (Some(&from), Some(&to)) = (self.by_address.get(old.as_str()), self.by_address.get(new.as_str()))
+            else {
+                continue;
+            };
+            let (old, new) = (&self.objects[from], &self.objects[to]);
+            let is_elsewhere = new
+                .after()
+                .differs_in(old.before(), |attribute| attribute.path == region);
+            if old.is_unpaired_delete() && new.is_unpaired_create() && !is_elsewhere {
+                self.pair(from, to, Basis::Collision);
             }
         }
     }
@@ -115,9 +146,13 @@ impl<'p, 'c> Pairing<'p, 'c> {
     /// After a move from `aws.east` to `aws.west`, Terraform would not find the object, make another, and orphan it.
     fn pair(&mut self, from: usize, to: usize, basis: Basis) {
         let (old, new) = (&self.objects[from], &self.objects[to]);
+        let is_accepted = matches!(basis, Basis::OnlyFit | Basis::NearFit);
+        if !is_accepted && is_another_job(self.context, old.change, new.change) {
+            return;
+        }
         let has_same_provider = match self.context.providers.compare(old.change, new.change) {
             Sameness::Same => true,
-            Sameness::Unknown => basis == Basis::OnlyFit,
+            Sameness::Unknown => is_accepted,
             Sameness::Different => false,
         };
         let are_unpaired = old.moves_to.is_none() && new.comes_from.is_none();

@@ -5,7 +5,8 @@ use std::cell::OnceCell;
 use serde_json::Value;
 use unmoor_core::terraform::address;
 
-use crate::identity::Fingerprint;
+use crate::context::Context;
+use crate::identity::{Fingerprint, family};
 use crate::input::plan::{Action, ResourceChange};
 
 pub type ChangeRef<'p> = &'p ResourceChange<'p>;
@@ -18,6 +19,10 @@ pub enum Basis {
     Siblings,
     /// `--accept-unique`.
     OnlyFit,
+    /// `--accept-unique`, for objects that differ in what may be updated in place.
+    NearFit,
+    /// An error says that the new object exists, with the ID of the old one.
+    Collision,
 }
 
 #[derive(Clone, Copy)]
@@ -97,6 +102,11 @@ impl<'p> Object<'p> {
         self.change.is(Action::Delete) && self.moves_to.is_none()
     }
 
+    /// A deletion with no reason is of an object that the plan omits, which may well stay.
+    pub fn is_dropped(&self) -> bool {
+        self.is_unpaired_delete() && self.change.action_reason.is_some()
+    }
+
     pub fn is_unpaired_create(&self) -> bool {
         self.change.is(Action::Create) && self.comes_from.is_none()
     }
@@ -110,6 +120,15 @@ impl<'p> Object<'p> {
     pub(super) fn has_own_identity(&self) -> bool {
         self.after().is_named() || self.after().is_attached(&self.change.resource_type)
     }
+}
+
+/// Triggers say when a job runs, and two jobs can share them. Moved onto another job, the new one would never run.
+pub fn is_another_job(context: &Context, old: ChangeRef, new: ChangeRef) -> bool {
+    if family(&new.resource_type) != "terraform_data" || old.name == new.name {
+        return false;
+    }
+    let block = context.declared.get(&address::without_keys(&new.address));
+    block.is_some_and(|block| !block.provisioners.is_absent())
 }
 
 /// `["alice"]` and `["bob"]` are two people, unless the objects themselves say otherwise.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
 use serde_json::Value;
 use unmoor_core::terraform::address;
 
@@ -15,15 +16,15 @@ use crate::input::plan::ResourceBlock;
 const NOT_RESOURCES: [&str; 8] = ["var", "local", "data", "module", "count", "each", "path", "terraform"];
 
 /// What an argument of a resource block refers to.
-struct Referent {
-    resource: String,
+pub(super) struct Referent {
+    pub resource: String,
     /// As in `aws_subnet.a[count.index]`: the instance has the key of the one that refers to it.
-    by_own_key: bool,
+    pub by_own_key: bool,
     attribute: String,
 }
 
 /// Each argument that has references, with its referent if that is one resource.
-type Arguments = Vec<(String, Option<Referent>)>;
+pub(super) type Arguments = Vec<(String, Option<Referent>)>;
 
 fn references_in(expression: &Value) -> Vec<&str> {
     expression["references"]
@@ -70,7 +71,7 @@ fn referent(argument: &str, expression: &Value, for_each: &Value) -> Option<Refe
     })
 }
 
-fn arguments_of(block: &ResourceBlock) -> Arguments {
+pub(super) fn arguments_of(block: &ResourceBlock) -> Arguments {
     let expressions = block.expressions.parse();
     let for_each = block.for_each_expression.parse();
     let mut arguments = Vec::new();
@@ -126,7 +127,16 @@ impl Pairing<'_, '_> {
             ""
         };
         let instance = format!("{}{}{key}", address::scope(referrer), referent.resource);
-        Some((*self.by_address.get(instance.as_str())?, referent.attribute.clone()))
+        let id = match self.by_address.get(instance.as_str()) {
+            Some(id) => *id,
+            // As in `element(aws_route_table.private[*].id, count.index)` with one table for all subnets.
+            None if referent.by_own_key => {
+                let keyed = format!("{}{}[", address::scope(referrer), referent.resource);
+                self.ids_under(&keyed).exactly_one().ok()?
+            }
+            None => return None,
+        };
+        Some((id, referent.attribute.clone()))
     }
 
     /// Once a VPC is paired, the `vpc_id` of its new subnets is known. Returns whether anything was learned.

@@ -2,9 +2,13 @@
 
 use serde_json::json;
 
-use super::documents::{CURRENT, addresses, blocks, change, commands, create, error, plan, review_json};
+use super::documents::{
+    CURRENT, addresses, blocks, change, commands, create, delete, error, plan, review_json, review_with, settings,
+};
+use crate::danger::{Danger, DangerKind};
 use crate::finding::{Cause, FindingKind};
-use crate::{FailOn, Review, Verdict, hcl};
+use crate::input::state::{RawState, StateBesideLog};
+use crate::{FailOn, Review, Settings, Verdict, hcl};
 
 fn review_log(log: &str) -> Review {
     review_json(CURRENT, &json!({}), log)
@@ -102,5 +106,67 @@ fn a_replacement_that_collides_with_itself_gets_no_import() {
         let causes: Vec<Cause> = exists.map(|finding| finding.cause.clone()).collect();
         assert_eq!(causes, [Cause::CollidesWithItself], "{given}");
         assert!(blocks(&review).is_empty() && commands(&review).is_empty(), "{given}");
+    }
+}
+
+#[test]
+fn an_object_of_this_state_gets_a_move_and_never_an_import() {
+    let (old, new) = ("aws_cloudwatch_log_group.old", "aws_cloudwatch_log_group.new");
+    let log = error(
+        new,
+        "creating CloudWatch Logs Log Group (/audit): ResourceAlreadyExistsException",
+    );
+    let group = |tag: &str| json!({"id": "/audit", "name": "/audit", "tags": {"Name": tag}});
+    let created = create(new, json!({"name": "/audit", "tags": {"Name": "new"}}));
+    let declared = change(old, &["no-op"], None, group("old"), group("old"));
+    for (stored, expected) in [
+        (delete(old, group("old")), vec![hcl::moved(old, new)]),
+        (declared, vec![]),
+        (
+            delete(old, json!({"id": "/other", "name": "/other"})),
+            vec![hcl::import(new, "/audit")],
+        ),
+    ] {
+        let review = review_json(CURRENT, &plan(CURRENT, &[stored, created.clone()]), &log);
+        assert_eq!(blocks(&review), expected);
+    }
+
+    let state = |id: &str| {
+        let resource = json!({"mode": "managed", "type": "aws_cloudwatch_log_group", "name": "old",
+                              "instances": [{"attributes": {"id": id}}]});
+        let raw: RawState = serde_json::from_value(json!({"resources": [resource]})).unwrap();
+        StateBesideLog::Read(raw.holders())
+    };
+    for (state_beside_log, imports) in [
+        (state("/audit"), 0),
+        (state("/other"), 1),
+        (StateBesideLog::HiddenByTarget, 0),
+    ] {
+        let given = Settings {
+            state_beside_log,
+            ..settings(CURRENT)
+        };
+        assert_eq!(blocks(&review_with(&given, &json!({}), &log)).len(), imports);
+    }
+}
+
+#[test]
+fn an_import_and_a_destroy_of_one_id_is_a_danger() {
+    let group = |region: &str| json!({"id": "/audit", "arn": format!("arn:aws:logs:{region}:1:log-group:/audit")});
+    for (region, expected) in [
+        ("eu-west-1", vec![DangerKind::ImportedAndDestroyed]),
+        ("us-east-1", vec![]),
+    ] {
+        let mut imported = change(
+            "aws_cloudwatch_log_group.new",
+            &["no-op"],
+            None,
+            group(region),
+            group(region),
+        );
+        imported["change"]["importing"] = json!({"id": "/audit"});
+        let changes = [delete("aws_cloudwatch_log_group.old", group("eu-west-1")), imported];
+        let dangers = review_json(CURRENT, &plan(CURRENT, &changes), "").dangers;
+        assert_eq!(Vec::from_iter(dangers.iter().map(Danger::kind)), expected);
     }
 }

@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use unmoor_core::terraform::{Engine, address, log};
 
 use crate::command::{Command, Program, Subcommand};
-use crate::finding::FindingKind;
-use crate::input::{plan::Plan, statements::Statements};
-use crate::{Dialect, Protection, Review, Settings};
+use crate::edit::Edit;
+use crate::finding::{Finding, FindingKind};
+use crate::input::{plan::Plan, state::StateBesideLog, statements::Statements};
+use crate::{Dialect, Pattern, Protection, Review, Settings};
 
 pub const CURRENT: &str = "1.15.5";
 
@@ -138,23 +139,70 @@ pub fn error(address: &str, message: &str) -> String {
     format!("╷\n{}╵\n", lines.concat())
 }
 
-pub fn review_json(version: &str, document: &Value, errors: &str) -> Review {
-    let text = document.to_string();
-    let mut plan: Plan = serde_json::from_str(&text).unwrap();
-    plan.bring_up_to_date();
-    let settings = Settings {
+pub fn settings(version: &str) -> Settings {
+    Settings {
         dialect: Dialect {
             engine: Engine::Terraform,
             version: version.parse().ok(),
             uses_terragrunt: false,
         },
         protection: Protection::new(&[]).unwrap(),
+        forget: Vec::new(),
         accept_unique: false,
+        tries_cures: false,
+        state_beside_log: StateBesideLog::NotRead,
         statements: Statements::default(),
         stored_providers: BTreeMap::new(),
         refused: BTreeMap::new(),
-    };
-    crate::review(&plan, &log::parse(errors), !errors.is_empty(), &settings)
+    }
+}
+
+pub fn forgetting(version: &str, pattern: &str) -> Settings {
+    Settings {
+        forget: Pattern::all(&[pattern.to_owned()]).unwrap(),
+        ..settings(version)
+    }
+}
+
+pub fn review_with(settings: &Settings, document: &Value, errors: &str) -> Review {
+    let text = document.to_string();
+    let mut plan: Plan = serde_json::from_str(&text).unwrap();
+    plan.bring_up_to_date();
+    crate::review(&plan, &log::parse(errors), !errors.is_empty(), settings)
+}
+
+pub fn review_json(version: &str, document: &Value, errors: &str) -> Review {
+    review_with(&settings(version), document, errors)
+}
+
+/// Sets a field of a block of the root module, in the plan's configuration.
+pub fn configure(document: &mut Value, block: &str, field: &str, value: &Value) {
+    for declared in document["configuration"]["root_module"]["resources"]
+        .as_array_mut()
+        .unwrap()
+    {
+        if declared["address"] == block {
+            declared[field] = value.clone();
+        }
+    }
+}
+
+/// The change, with these attributes known only after the apply.
+pub fn unknown(mut change: Value, attributes: &[&str]) -> Value {
+    for attribute in attributes {
+        change["change"]["after_unknown"][*attribute] = json!(true);
+    }
+    change
+}
+
+pub fn replace(address: &str, before: Value, after: Value) -> Value {
+    change(
+        address,
+        &["delete", "create"],
+        Some("replace_because_cannot_update"),
+        before,
+        after,
+    )
 }
 
 pub fn review_plan(version: &str, changes: &[Value]) -> Review {
@@ -181,8 +229,15 @@ pub fn blocks(review: &Review) -> Vec<String> {
     review
         .findings
         .iter()
-        .filter_map(|finding| finding.hcl.clone())
+        .filter_map(Finding::hcl)
+        .map(str::to_owned)
         .collect()
+}
+
+/// Those of the commands that the gate has allowed.
+pub fn edits(review: &Review) -> Vec<Edit> {
+    let commands = commands(review);
+    commands.iter().filter_map(Command::allowed_edit).cloned().collect()
 }
 
 pub fn commands(review: &Review) -> Vec<Command> {

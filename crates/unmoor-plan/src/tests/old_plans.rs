@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::documents::{
-    addresses, blocks, commands, create, destroy_plan, kinds, leaves, review_json, review_plan, stays, terraform,
+    addresses, blocks, commands, create, destroy_plan, edits, kinds, leaves, review_json, review_plan, stays,
 };
-use crate::command::Subcommand;
 use crate::danger::DangerKind;
+use crate::edit::Edit;
 use crate::finding::FindingKind;
 use crate::{FailOn, Status, Verdict};
 
@@ -45,10 +45,6 @@ fn an_old_plan_gives_no_reasons_and_is_no_destroy_for_that() {
         create("aws_iam_role.new", json!({"name": "ci"})),
         leaves("aws_sns_topic.alerts", json!({"name": "alerts"})),
     ];
-    let state_mv = terraform(Subcommand::StateMv {
-        from: "aws_iam_role.old".into(),
-        to: "aws_iam_role.new".into(),
-    });
     for version in OLD_VERSIONS {
         let review = review_plan(version, &changes);
         assert_eq!(
@@ -64,7 +60,7 @@ fn an_old_plan_gives_no_reasons_and_is_no_destroy_for_that() {
             addresses(&review, FindingKind::Dropped),
             BTreeSet::from(["aws_sns_topic.alerts", "module.jobs.aws_sqs_queue.work[1]"])
         );
-        assert!(commands(&review).contains(&state_mv));
+        assert_eq!(edits(&review), [Edit::moving("aws_iam_role.old", "aws_iam_role.new")]);
         assert!(blocks(&review).is_empty());
     }
 }

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::documents::{change, create, delete, review_json, terraform};
+use super::documents::{change, create, delete, edits, forgetting, review_json, review_with, terraform};
 use crate::Review;
 use crate::command::Subcommand;
+use crate::edit::Edit;
 use crate::finding::FindingKind::{self, Ambiguous, Dropped, Moved};
 
 /// Of a plan that has only the changes: no state, and no configuration.
@@ -119,10 +120,7 @@ fn an_element_that_left_its_list_for_a_block_of_its_own_is_not_parked() {
         b.clone(),
     );
     let findings = review_of("1.15.0", &[replaced, delete("r.l[1]", b), create("r.solo", a)]).findings;
-    assert!(
-        findings.iter().all(|finding| finding.commands.is_empty()),
-        "{findings:?}"
-    );
+    assert!(findings.iter().all(|finding| !finding.has_cure()), "{findings:?}");
 }
 
 #[test]
@@ -138,7 +136,7 @@ fn a_tie_or_a_guess_writes_nothing() {
         assert_eq!(
             findings
                 .iter()
-                .map(|finding| (finding.kind, finding.hcl.is_some()))
+                .map(|finding| (finding.kind, finding.hcl().is_some()))
                 .collect::<Vec<_>>(),
             [(Ambiguous, false)]
         );
@@ -163,25 +161,19 @@ fn cures_suit_the_version() {
         delete("r.c", json!({"name": "c"})),
     ];
     let written = |version| {
-        review_of(version, &changes)
+        review_with(&forgetting(version, "r.c"), &json!({"resource_changes": changes}), "")
             .findings
             .iter()
-            .map(|finding| finding.hcl.is_some())
+            .map(|finding| finding.hcl().is_some())
             .collect::<Vec<_>>()
     };
     assert_eq!(
         [written("1.0.11"), written("1.5.7"), written("1.7.0")],
         [[false, false], [true, false], [true, true]]
     );
-    let commands = &review_of("1.0.11", &changes).findings[0].commands;
-    assert_eq!(commands[0], terraform(Subcommand::BackUpState));
-    assert_eq!(
-        commands[1],
-        terraform(Subcommand::StateMv {
-            from: "r.a".into(),
-            to: "r.b".into()
-        })
-    );
+    let review = review_of("1.0.11", &changes);
+    assert_eq!(review.findings[0].commands[0], terraform(Subcommand::BackUpState));
+    assert_eq!(edits(&review), [Edit::moving("r.a", "r.b")]);
 }
 
 #[test]
