@@ -1,4 +1,4 @@
-"""Objects that left the configuration but should live on."""
+"""Objects that left the configuration. They are destroyed, unless --forget names them."""
 
 import pytest
 
@@ -12,8 +12,10 @@ from plan.hcl import (
     side_by_side,
     single,
 )
+from plan.project import FIX, words
 from rig.terraform import CURRENT, OLDEST, TOFU
 
+FORGET_ALL = "--forget", "*"
 KEPT = single("other", "kept")
 AB = {"a": "alpha", "b": "beta"}
 
@@ -55,6 +57,27 @@ def follow(project, report, toolchain) -> None:
         assert "destroy = false" in project.fix.read_text()
 
 
+def test_only_what_forget_names_outlives_the_apply(applied):
+    project = applied(keyed("x", AB) + single("old", "gamma"))
+    project.edit(single("new", "gamma"))
+
+    unasked = project.explain()
+
+    assert "--forget terraform_data.x" in words(unasked.finding("dropped"))
+    fates = project.next_plan()
+    assert (len(fates.moved), len(fates.destroyed), fates.forgotten) == (1, 2, set())
+
+    project.fix.unlink()
+    mistyped = project.unmoor("--write", FIX, "--forget", "terraform_data.y").expect(2)
+    assert "terraform_data.y" in mistyped.stderr
+    assert not project.fix.exists()
+
+    project.explain("--forget", 'terraform_data.x["a"]')
+    fates = project.next_plan()
+    assert fates.forgotten == {'terraform_data.x["a"]'}
+    assert fates.destroyed == {'terraform_data.x["b"]'}
+
+
 def test_dropped_objects_are_forgotten_and_the_rest_stay(applied, toolchain):
     before, after = (side_by_side({case: DROPS[case][side] for case in DROPS}) for side in (0, 1))
     staying = [f"{case}-{name}" for case, (_, _, names) in DROPS.items() for name in names]
@@ -62,7 +85,7 @@ def test_dropped_objects_are_forgotten_and_the_rest_stay(applied, toolchain):
     kept = {key: name for key, name in project.objects().items() if name in [*staying, "kept"]}
     project.edit(after + KEPT)
 
-    report = project.explain()
+    report = project.explain(*FORGET_ALL)
 
     assert report.kinds == {"dropped"}
     follow(project, report, toolchain)
@@ -75,7 +98,7 @@ def test_an_instance_without_an_index_is_forgotten_without_its_siblings(applied,
     project.tf.run("state", "mv", "terraform_data.x[1]", "terraform_data.x")
     project.edit(counted("x", ["alpha"]))
 
-    follow(project, project.explain(), toolchain)
+    follow(project, project.explain(*FORGET_ALL), toolchain)
 
     project.apply_without_destroying()
     assert project.tf.state() == ["terraform_data.x[0]"]
@@ -87,7 +110,7 @@ def test_a_rename_that_also_drops_an_instance_keeps_the_other(applied, toolchain
     kept = {key: name for key, name in project.objects().items() if name == "alpha"}
     project.edit(single("new", "alpha"))
 
-    report = project.explain()
+    report = project.explain(*FORGET_ALL)
 
     assert report.kinds == {"moved", "dropped"}
     if toolchain == OLDEST:
@@ -105,7 +128,7 @@ def test_older_versions_get_the_form_that_they_have(applied, toolchain, version,
     project = applied(single("x", "alpha") + KEPT, toolchain)
     project.edit(KEPT)
 
-    report = project.explain("--terraform-version", version)
+    report = project.explain(*FORGET_ALL, "--terraform-version", version)
 
     if written:
         assert written in project.fix.read_text()
@@ -120,7 +143,7 @@ def test_older_versions_get_the_form_that_they_have(applied, toolchain, version,
 def test_a_plan_that_only_forgets_is_clean(applied):
     project = applied(single("x", "alpha") + KEPT)
     project.edit(KEPT)
-    project.explain()
+    project.explain(*FORGET_ALL)
 
     assert project.unmoor("--json").expect(0).json["status"] == "clean"
 

@@ -215,6 +215,7 @@ def test_a_cluster_that_goes_while_its_hook_stays_gets_the_cleanup_to_run_by_han
     assert command.startswith(f"unmoor cleanup --vpc-id {vpc} --cluster-name prod ")
     assert "--yes" in shlex.split(command)
     assert values(command, "--keep") == ["adopted", "shop/web"]
+    assert values(command, "--account-id") == ["123456789012"]
     assert values(command, "--also") == ["log-groups", "volumes"]
 
 

@@ -72,6 +72,15 @@ def test_json_saved_by_other_tools_reads_the_same(project, encoding):
     assert project.unmoor("-", stdin=saved).expect(3).stdout == expected
 
 
+def test_text_that_is_not_valid_in_its_encoding_is_refused(project):
+    text = (project.dir / "plan.json").read_text()
+    cut_off = text.encode().replace("日".encode(), "日".encode()[:2])
+    unpaired = text.replace("日", "\ud800").encode("utf-16", "surrogatepass")
+
+    for given in (cut_off, unpaired):
+        assert "not valid UTF" in project.unmoor("-", stdin=given).expect(2).stderr
+
+
 def test_opentofu_runs_the_plan_where_there_is_no_terraform(applied):
     project = with_a_move(applied, TOFU)
     path = {"PATH": f"{project.engine_dir}:{tools.bin_dir()}"}

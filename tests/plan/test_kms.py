@@ -53,7 +53,7 @@ def test_deleting_the_block_deletes_prevent_destroy_but_not_the_guard(applied, k
     project = applied(kms_files(kms.add_key_ring("main"), ["app"]), env=kms.env)
     project.edit("")
 
-    report = project.explain("--fail-on", "danger")
+    report = project.explain("--fail-on", "danger", "--forget", "module.kms")
 
     (danger,) = report.dangers
     assert (danger["kind"], danger["address"]) == ("irreplaceable", f"{KEY}[0]")

@@ -114,7 +114,7 @@ def test_a_different_object_is_not_taken_for_a_rename(applied):
     report = project.explain()
 
     assert report.kinds == {"dropped"}
-    assert "terraform_data.new" not in project.fix.read_text()
+    assert not project.fix.exists()
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_what_a_person_reads(project, snapshot, name):
 
 
 def test_what_is_written(project, snapshot):
-    report = project.explain("plan.json")
+    report = project.explain("plan.json", "--forget", "terraform_data.bucket")
 
     written = project.fix.read_text()
     assert written == snapshot
@@ -59,7 +59,7 @@ def test_what_is_written(project, snapshot):
 
 
 def test_all_the_cures_together_leave_only_what_needs_a_decision(project):
-    project.shell(project.explain("plan.json").commands).expect(0)
+    project.shell(project.explain("plan.json", "--forget", "*").commands).expect(0)
 
     remaining = project.unmoor("--json").expect(3).json["findings"]
 
@@ -80,6 +80,22 @@ def test_write_does_not_follow_a_dangling_link(project):
     project.unmoor("plan.json", "--write", "fix.tf").expect(2)
 
     assert not (project.dir / "elsewhere.tf").exists()
+
+
+def test_a_missing_folder_is_found_before_any_plan(desk):
+    refusal = desk.unmoor("--write", "nowhere/fix.tf").expect(2).stderr
+
+    assert "nowhere" in refusal
+    assert "running a plan" not in refusal
+
+
+def test_a_write_that_fails_leaves_no_file(project):
+    full_disk = "trap '' XFSZ; ulimit -f 0; unmoor plan plan.json --write fix.tf"
+
+    result = project.shell([f"({full_disk}) 2>&1 | cat"])
+
+    assert "cannot write fix.tf" in result.stdout
+    assert not project.fix.exists()
 
 
 def test_nothing_is_written_unasked(project):

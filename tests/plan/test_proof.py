@@ -178,6 +178,18 @@ def test_the_trial_file_of_a_killed_run_is_not_taken_for_configuration(scene):
     assert trial.name in result.stderr
 
 
+def test_a_second_run_in_the_folder_is_refused_before_there_is_a_trial_file(scene):
+    process = scene.start("--engine", scene.engine("plan", 1, scene.stall))
+    scene.stalled(process)
+
+    second = scene.project.unmoor()
+
+    os.kill(process.pid, signal.SIGTERM)
+    process.wait(60)
+    assert "another unmoor plan" in second.expect(2).stderr
+    scene.project.unmoor().expect(3)
+
+
 @pytest.mark.parametrize("ctrl_c", [False, thorough(True)], ids=["sigterm", "ctrl-c"])
 def test_an_interrupted_terraform_gets_to_release_its_lock(scene, ctrl_c):
     script = scene.folder / "slow.sh"

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from plan.hcl import block, data, keyed, single
+from plan.hcl import block, data, keyed, module, single
 from plan.project import words
 from rig.terraform import changes
 
@@ -77,6 +77,22 @@ def test_a_value_that_is_not_yet_known_is_said_to_be_so(applied, toolchain):
     (finding,) = [f for f in findings if f["addresses"] == ["terraform_data.follower"]]
     assert "known" in finding["why"]
     assert "null" not in finding["why"]
+
+
+def test_a_data_source_that_is_read_late_is_named_with_its_depends_on(applied):
+    def release(number: int) -> str:
+        store = module("store", "depends_on = [terraform_data.release]", source="./store")
+        return data("release", f"input = {number}") + store
+
+    account = block('data "null_data_source" "account"', 'inputs = { id = "123" }')
+    bucket = data("bucket", "triggers_replace = data.null_data_source.account.outputs.id")
+    project = applied({"main.tf": release(1), "store/main.tf": account + bucket})
+    project.edit(release(2))
+
+    said = words(project.explain().finding("forced-replacement"))
+
+    assert "module.store.data.null_data_source.account" in said
+    assert "module.store has depends_on = [terraform_data.release]" in said
 
 
 def test_untaint_ends_the_replacement(applied, toolchain):

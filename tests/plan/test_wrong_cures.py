@@ -95,11 +95,25 @@ def test_an_object_is_not_moved_to_another_provider_configuration(applied, given
         assert moves == {"random_id.b": "random_id.d"}
 
 
+def test_a_new_job_runs_though_an_old_one_had_its_trigger(applied):
+    def job(name: str) -> str:
+        provisioner = f'provisioner "local-exec" {{ command = "touch {name}.done" }}'
+        return single("db", "orders") + follower(name, "db", provisioner)
+
+    project = applied(job("load"))
+    project.edit(job("rotate"))
+
+    assert project.explain().kinds == {"ambiguous"}
+
+    project.tf.apply()
+    assert (project.dir / "rotate.done").exists()
+
+
 def test_nothing_is_forgotten_while_a_creation_could_be_the_same_object(applied):
     project = applied(single("base", "old") + follower("link", "base") + secret("token"))
     project.edit(single("base", "new") + follower("tie", "base"))
 
-    project.explain()
+    project.explain("--forget", "*")
 
     assert project.next_plan().forgotten == {"random_string.token"}
 
@@ -108,7 +122,7 @@ def test_a_follower_is_not_forgotten_by_a_cure_from_a_plan_file(applied):
     project = applied(single("lan", "alpha") + follower("port", "lan"))
     project.edit(single("network", "alpha") + follower("socket", "network"))
 
-    project.explain(project.save_plan())
+    project.explain(project.save_plan(), "--forget", "*")
 
     fates = project.next_plan()
     assert fates.moved["terraform_data.lan"] == "terraform_data.network"
@@ -141,7 +155,7 @@ def test_a_destroy_that_a_removed_block_asks_for_stays_a_destroy(applied, toolch
     )
     project.save_plan()
 
-    report = project.explain(*given)
+    report = project.explain(*given, "--forget", "*")
 
     fates = project.next_plan()
     assert fates.forgotten == {"terraform_data.commented"}
@@ -153,7 +167,7 @@ def test_blocks_that_would_break_a_later_plan_say_to_delete_them(applied):
     project = applied(counted("replica", ["alpha"]))
     project.edit(data("replica", "count = 0"))
 
-    project.explain()
+    project.explain("--forget", "terraform_data.replica")
 
     comments = " ".join(re.findall(r"^#.*", project.written(), re.M))
     assert re.search(r"(?i)delete.*\b(after|once)\b.*appl|\b(after|once)\b.*appl.*delete", comments)
