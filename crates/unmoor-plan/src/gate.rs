@@ -148,10 +148,8 @@ impl<'a> Gate<'a> {
     /// An address without a key takes all the instances of its block.
     fn forgotten_by(&self, forgotten: &str, edits: &[Edit]) -> Vec<&'a ResourceChange<'a>> {
         let block = address::without_keys(forgotten);
-        let mut objects = Vec::new();
-        if address::has_own_key(forgotten) {
-            objects.extend(self.stored.at(forgotten));
-        } else {
+        let mut objects = Vec::from_iter(self.stored.at(forgotten));
+        if !address::has_own_key(forgotten) {
             objects.extend_from_slice(self.stored.of_block(&block));
         }
         for edit in edits {

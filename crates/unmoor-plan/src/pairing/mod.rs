@@ -147,7 +147,7 @@ impl<'p, 'c> Pairing<'p, 'c> {
     fn pair(&mut self, from: usize, to: usize, basis: Basis) {
         let (old, new) = (&self.objects[from], &self.objects[to]);
         let is_accepted = matches!(basis, Basis::OnlyFit | Basis::NearFit);
-        if !is_accepted && is_another_job(self.context, old.change, new.change) {
+        if !is_accepted && basis != Basis::Siblings && is_another_job(self.context, old.change, new.change) {
             return;
         }
         let has_same_provider = match self.context.providers.compare(old.change, new.change) {

@@ -124,7 +124,11 @@ impl<'p> Object<'p> {
 
 /// Triggers say when a job runs, and two jobs can share them. Moved onto another job, the new one would never run.
 pub fn is_another_job(context: &Context, old: ChangeRef, new: ChangeRef) -> bool {
-    if family(&new.resource_type) != "terraform_data" || old.name == new.name {
+    let old_module = address::without_keys(address::scope(&old.address));
+    let new_module = address::without_keys(address::scope(&new.address));
+    // `module.load.null_resource.this` and `module.rotate.null_resource.this` have one name by convention only.
+    let are_nested = old_module.starts_with(&new_module) || new_module.starts_with(&old_module);
+    if family(&new.resource_type) != "terraform_data" || (old.name == new.name && are_nested) {
         return false;
     }
     let block = context.declared.get(&address::without_keys(&new.address));

@@ -103,6 +103,26 @@ fn a_trigger_does_not_identify_a_job() {
 }
 
 #[test]
+fn jobs_in_two_modules_are_one_only_if_the_objects_beside_them_are() {
+    let (triggers, role) = (json!({"triggers": {"db": "orders"}}), json!({"name": "ci"}));
+    let changes = [
+        leaves("module.a.null_resource.this", triggers.clone()),
+        create("module.b.null_resource.this", triggers),
+        leaves("module.a.aws_iam_role.this", role.clone()),
+        create("module.b.aws_iam_role.this", role),
+    ];
+    for (given, kind) in [
+        (&changes[..2], FindingKind::Ambiguous),
+        (&changes[..], FindingKind::Moved),
+    ] {
+        let mut document = plan(CURRENT, given);
+        let module = &mut document["configuration"]["root_module"]["module_calls"]["b"]["module"];
+        module["resources"][0]["provisioners"] = json!([{"type": "local-exec"}]);
+        assert_eq!(Vec::from_iter(kinds(&review_json(CURRENT, &document, ""))), [kind]);
+    }
+}
+
+#[test]
 fn timeouts_never_separate_two_objects() {
     let route = json!({"route_table_id": "rtb-1", "destination_cidr_block": "0.0.0.0/0"});
     let mut patient = route.clone();
