@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::command::Command;
+use crate::mistakes::Mistake;
 
 /// In the order in which findings are listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -18,6 +19,9 @@ pub enum FindingKind {
     Destroyed,
     Exists,
     MissingFromPlan,
+    CidrAsSubnetId,
+    FailedCheck,
+    IgnoredKey,
 }
 
 #[derive(Debug, Clone)]
@@ -79,6 +83,7 @@ pub enum Cause {
     CollidesWithItself,
     ExistsOutsideState,
     Incomplete(Omission),
+    Mistake(Mistake),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -189,6 +194,7 @@ pub enum Advice {
     },
     IgnoreChanges(Vec<String>),
     CompareAttributes,
+    AcceptFewerSubnets,
     Untaint,
     DropReplaceOption,
     UndoTrigger,
@@ -264,6 +270,7 @@ impl Cause {
             Self::Deposed | Self::RemovedBlock | Self::DestroyMode => FindingKind::Destroyed,
             Self::CollidesWithItself | Self::ExistsOutsideState => FindingKind::Exists,
             Self::Incomplete(_) => FindingKind::MissingFromPlan,
+            Self::Mistake(mistake) => mistake.kind(),
         }
     }
 }

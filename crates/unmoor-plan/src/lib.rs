@@ -14,6 +14,8 @@ mod hcl;
 mod hooks;
 mod identity;
 pub mod input;
+pub mod mistakes;
+pub mod module_keys;
 mod pairing;
 mod proof;
 mod protection;

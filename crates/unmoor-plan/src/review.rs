@@ -16,6 +16,7 @@ use crate::input::{
     errors::blocked_addresses,
     plan::{Action, Plan, ResourceChange},
 };
+use crate::mistakes;
 use crate::pairing::{ChangeRef, Pairing};
 use crate::providers::Providers;
 use crate::secrets::Secrets;
@@ -69,7 +70,7 @@ impl Review {
     pub fn verdict(&self, fail_on: FailOn) -> Verdict {
         // A plan that failed or is incomplete may leave out the very destroy that would be a danger.
         let may_be_dangerous = !self.dangers.is_empty() || self.status() == Status::Incomplete || self.errored;
-        if may_be_dangerous || (fail_on == FailOn::Any && !self.findings.is_empty()) {
+        if may_be_dangerous || (fail_on == FailOn::Any && !self.findings.iter().all(Finding::is_mistake)) {
             Verdict::Stop
         } else {
             Verdict::Pass
@@ -120,6 +121,7 @@ pub fn review(plan: &Plan, log: &Log, run_failed: bool, settings: &Settings) -> 
     if !unseen.is_empty() || (findings.is_empty() && (errored || plan.complete == Some(false))) {
         findings.push(incomplete::explain(context.dialect, &unseen, &blocked, errored));
     }
+    findings.extend(mistakes::in_plan(&context, plan));
 
     for finding in &mut findings {
         if let Some(refusal) = finding.hcl.as_ref().and_then(|block| settings.refused.get(block)) {

@@ -14,6 +14,7 @@ use unmoor_plan::command::{self, Command, Subcommand};
 use unmoor_plan::finding::FindingKind;
 use unmoor_plan::input::errors::blocked_addresses;
 use unmoor_plan::input::plan::Plan;
+use unmoor_plan::module_keys;
 use unmoor_plan::{Dialect, Review, Settings, Verdict};
 
 use self::options::{Format, parse_version};
@@ -22,8 +23,10 @@ use self::trials::Baseline;
 use crate::gateways::terraform::folder;
 use crate::gateways::terraform::plan::not_a_plan;
 use crate::gateways::terraform::runner::{Program, Runner, summaries};
+use crate::gateways::terraform::sources::Sources;
 use crate::report::outcome::Outcome;
 use crate::report::{commands, plan as report};
+use crate::runtime::progress::say;
 
 pub use self::options::Options;
 
@@ -74,7 +77,18 @@ pub async fn run(options: Options) -> Result<Outcome> {
             "plain text or -json events, which lack the values that a plan's JSON has",
         ));
     }
+    // Without a plan, the installed modules may be older than the configuration.
+    let ignored_keys = if has_plan {
+        let sources = Sources::find(options.file.as_deref());
+        module_keys::ignored_keys(|module| sources.read(module))
+    } else {
+        Vec::new()
+    };
     if runs_plans && failed && !explains_failure(&review, has_plan, &log) {
+        let findings = review.findings.iter().chain(&ignored_keys);
+        for mistake in findings.filter(|finding| finding.is_mistake()) {
+            say(report::as_line(mistake));
+        }
         return Err(plan_failed(settings.dialect.engine, &log));
     }
     if runs_plans && let Some(json) = text {
@@ -87,6 +101,7 @@ pub async fn run(options: Options) -> Result<Outcome> {
         };
         review = trials::prove(review, baseline, &mut settings, &mut runner, &options.plan_arguments).await?;
     }
+    review.findings.extend(ignored_keys);
     runner.stop_if_interrupted().await?;
     if let Some(path) = &options.write {
         write::save_blocks(path, &review)?;
@@ -134,7 +149,7 @@ fn explains_failure(review: &Review, has_plan: bool, log: &Log) -> bool {
     let found_something = review
         .findings
         .iter()
-        .any(|finding| finding.kind != FindingKind::MissingFromPlan);
+        .any(|finding| finding.kind != FindingKind::MissingFromPlan && !finding.is_mistake());
     !blocked_addresses(log).is_empty() || (has_plan && found_something)
 }
 

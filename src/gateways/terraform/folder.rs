@@ -14,7 +14,7 @@ use crate::gateways::input::{self, MEBIBYTE};
 /// Terraform skips a file whose name starts with a dot, so the trial file cannot be hidden.
 const TRIAL_PREFIX: &str = "unmoor-trial-";
 const ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
-const FILE_LIMIT: u64 = 16 * MEBIBYTE;
+pub(super) const FILE_LIMIT: u64 = 16 * MEBIBYTE;
 /// Two levels of hashes, and the part of `source` after `//`.
 const CACHE_DEPTH: usize = 8;
 
@@ -31,7 +31,7 @@ fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-fn configuration_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn configuration_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     entries(folder).filter(|path| !name(path).starts_with('.') && ENDINGS.iter().any(|end| name(path).ends_with(end)))
 }
 
@@ -76,7 +76,7 @@ struct InstalledModule {
 }
 
 /// Terragrunt's latest copy, this folder, or the plan file's: the first that has a configuration.
-fn root_module(plan_file: Option<&Path>) -> Option<PathBuf> {
+pub(super) fn root_module(plan_file: Option<&Path>) -> Option<PathBuf> {
     let latest_copy = terragrunt_copies()
         .into_iter()
         .max_by_key(|copy| copy.metadata().and_then(|metadata| metadata.modified()).ok());
@@ -89,7 +89,7 @@ fn root_module(plan_file: Option<&Path>) -> Option<PathBuf> {
 }
 
 /// What `init` has installed: each module's address, like `module.a.module.b.`, and its folder.
-fn child_modules(root: &Path) -> Vec<(String, PathBuf)> {
+pub(super) fn child_modules(root: &Path) -> Vec<(String, PathBuf)> {
     let data = root.join(std::env::var_os("TF_DATA_DIR").unwrap_or(".terraform".into()));
     let Ok(json) = std::fs::read(data.join("modules/modules.json")) else {
         return Vec::new();

@@ -4,4 +4,5 @@ pub mod folder;
 pub mod plan;
 pub mod request;
 pub mod runner;
+pub mod sources;
 pub mod state;

@@ -66,6 +66,12 @@ pub fn paragraph(advice: &Advice) -> String {
             )
         }
         Advice::CompareAttributes => "Compare the attributes that the plan shows as changed.".into(),
+        Advice::AcceptFewerSubnets => {
+            "EKS cannot take a subnet from a node group, so only a new group can have fewer. If that is the \
+             placement you want, apply it. The old group's nodes are drained, and a pod whose volume is in a zone \
+             that the group leaves needs another node there."
+                .into()
+        }
         Advice::Untaint => "If the object is sound, untaint it.".into(),
         Advice::DropReplaceOption => "Plan without that option to keep it.".into(),
         Advice::UndoTrigger => "Undo that change, or take it out of replace_triggered_by for this apply.".into(),

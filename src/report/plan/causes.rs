@@ -4,7 +4,7 @@ use itertools::Itertools;
 use unmoor_core::base::text;
 use unmoor_plan::finding::{AddressChange, Cause, Doubt, DropReason, Evidence, FindingKind, Omission};
 
-use super::values;
+use super::{mistakes, values};
 
 const MOST_CANDIDATES: usize = 6;
 
@@ -20,6 +20,9 @@ pub fn title(kind: FindingKind) -> &'static str {
         FindingKind::Destroyed => "Destroyed",
         FindingKind::Exists => "Already exists",
         FindingKind::MissingFromPlan => "Incomplete plan",
+        FindingKind::CidrAsSubnetId => "CIDR block as a subnet ID",
+        FindingKind::FailedCheck => "Failed check",
+        FindingKind::IgnoredKey => "Ignored key",
     }
 }
 
@@ -91,6 +94,7 @@ pub fn why(cause: &Cause) -> String {
             "Its creation failed because the object already exists, outside this state.".into()
         }
         Cause::Incomplete(omission) => incomplete(*omission).into(),
+        Cause::Mistake(mistake) => mistakes::why(mistake),
     }
 }
 

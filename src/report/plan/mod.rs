@@ -6,11 +6,13 @@ mod causes;
 
 mod dangers;
 mod json;
+mod mistakes;
 mod pages;
 mod values;
 
 pub use self::{
     blocks::blocks_to_write,
     json::json,
+    mistakes::as_line,
     pages::{markdown, text},
 };

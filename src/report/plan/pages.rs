@@ -61,6 +61,9 @@ fn summary(review: &Review) -> String {
     let findings = text::count(review.findings.len(), "finding");
     let dangers = text::count(review.dangers.len(), "danger");
     let mut summary = format!("{findings} and {dangers}.");
+    if review.dangers.is_empty() && review.findings.iter().all(Finding::is_mistake) {
+        summary += " This plan destroys and replaces nothing.";
+    }
     if review.status() == Status::Incomplete {
         summary += " The plan is incomplete, so there may be more.";
     }

@@ -9,6 +9,7 @@ use crate::context::Context;
 use crate::finding::{Advice, Cause, Difference, Finding, Shown};
 use crate::hcl;
 use crate::input::plan::{Plan, ResourceChange};
+use crate::mistakes::subnets::narrows_node_group;
 use crate::secrets::{at, has_true, printable_path};
 
 pub fn explain(context: &Context, resource: &ResourceChange) -> Finding {
@@ -19,6 +20,10 @@ pub fn explain(context: &Context, resource: &ResourceChange) -> Finding {
         "replace_by_request" => Finding::new(Cause::ReplaceOption, addresses).advise(Advice::DropReplaceOption),
         "replace_by_triggers" => Finding::new(Cause::ReplaceTriggeredBy, addresses).advise(Advice::UndoTrigger),
         _ if paths.is_empty() => Finding::new(Cause::ReplacedByProvider, addresses).advise(Advice::CompareAttributes),
+        _ if narrows_node_group(resource) => Finding {
+            advice: vec![Advice::AcceptFewerSubnets],
+            ..forced(context, resource, &paths)
+        },
         _ => forced(context, resource, &paths),
     }
 }

@@ -82,18 +82,39 @@ pub struct Plan<'a> {
     pub configuration: Configuration<'a>,
     #[serde(borrow)]
     pub variables: BTreeMap<String, RawJson<'a>>,
-    checks: Option<Vec<Check>>,
+    pub checks: Option<Vec<Check>>,
 }
 
 #[derive(Debug, Deserialize)]
-struct Check {
+pub struct Check {
     status: String,
-    address: Checked,
+    pub address: Checked,
+    #[serde(default)]
+    pub instances: Vec<CheckInstance>,
 }
 
 #[derive(Debug, Deserialize)]
-struct Checked {
-    kind: String,
+pub struct Checked {
+    pub kind: String,
+    #[serde(default)]
+    pub name: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CheckInstance {
+    pub address: CheckedInstance,
+    #[serde(default)]
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CheckedInstance {
+    pub to_display: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Problem {
+    pub message: String,
 }
 
 impl<'a> Plan<'a> {

@@ -3,6 +3,7 @@
 mod collisions;
 mod documents;
 mod hooks;
+mod mistakes;
 mod old_plans;
 mod pairs;
 mod strangers;
