@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::command::Command;
 use crate::edit::Proposal;
 use crate::gate::{Condition, Ruling};
+use crate::mistakes::Mistake;
 
 /// In the order in which findings are listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -21,6 +22,9 @@ pub enum FindingKind {
     Destroyed,
     Exists,
     MissingFromPlan,
+    CidrAsSubnetId,
+    FailedCheck,
+    IgnoredKey,
 }
 
 #[derive(Debug, Clone)]
@@ -92,6 +96,7 @@ pub enum Cause {
     /// The state has an object with its ID at this address.
     ExistsInState(String),
     Incomplete(Omission),
+    Mistake(Mistake),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -229,6 +234,7 @@ pub enum Advice {
     },
     IgnoreChanges(Vec<String>),
     CompareAttributes,
+    AcceptFewerSubnets,
     Untaint,
     DropReplaceOption,
     UndoTrigger,
@@ -316,6 +322,7 @@ impl Cause {
             Self::Deposed | Self::RemovedBlock | Self::DestroyMode => FindingKind::Destroyed,
             Self::CollidesWithItself | Self::ExistsOutsideState | Self::ExistsInState(_) => FindingKind::Exists,
             Self::Incomplete(_) => FindingKind::MissingFromPlan,
+            Self::Mistake(mistake) => mistake.kind(),
         }
     }
 }

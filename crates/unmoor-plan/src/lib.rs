@@ -17,6 +17,8 @@ mod hooks;
 mod identity;
 mod imported;
 pub mod input;
+pub mod mistakes;
+pub mod module_keys;
 mod pairing;
 mod patterns;
 mod proof;

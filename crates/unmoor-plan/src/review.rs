@@ -19,6 +19,7 @@ use crate::input::{
     errors::blocked_addresses,
     plan::{Action, Plan, ResourceChange},
 };
+use crate::mistakes;
 use crate::pairing::{ChangeRef, Pairing};
 use crate::patterns::Pattern;
 use crate::providers::Providers;
@@ -79,7 +80,7 @@ impl Review {
     pub fn verdict(&self, fail_on: FailOn) -> Verdict {
         // A plan that failed or is incomplete may leave out the very destroy that would be a danger.
         let may_be_dangerous = !self.dangers.is_empty() || self.status() == Status::Incomplete || self.errored;
-        if may_be_dangerous || (fail_on == FailOn::Any && !self.findings.is_empty()) {
+        if may_be_dangerous || (fail_on == FailOn::Any && !self.findings.iter().all(Finding::is_mistake)) {
             Verdict::Stop
         } else {
             Verdict::Pass
@@ -136,6 +137,7 @@ pub fn review(plan: &Plan, log: &Log, run_failed: bool, settings: &Settings) -> 
     if !unseen.is_empty() || (findings.is_empty() && (errored || plan.complete == Some(false))) {
         findings.push(incomplete::explain(context.dialect, &unseen, &blocked, errored));
     }
+    findings.extend(mistakes::in_plan(&context, plan));
 
     pass_through_gate(&mut findings, &context);
     sort(&mut findings);

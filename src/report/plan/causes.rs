@@ -4,7 +4,7 @@ use itertools::Itertools;
 use unmoor_core::base::text;
 use unmoor_plan::finding::{AddressChange, Cause, Doubt, DropReason, Evidence, FindingKind, Omission};
 
-use super::values;
+use super::{mistakes, values};
 
 const MOST_CANDIDATES: usize = 6;
 
@@ -21,6 +21,9 @@ pub fn title(kind: FindingKind) -> &'static str {
         FindingKind::Destroyed => "Destroyed",
         FindingKind::Exists => "Already exists",
         FindingKind::MissingFromPlan => "Incomplete plan",
+        FindingKind::CidrAsSubnetId => "CIDR block as a subnet ID",
+        FindingKind::FailedCheck => "Failed check",
+        FindingKind::IgnoredKey => "Ignored key",
     }
 }
 
@@ -101,6 +104,7 @@ pub fn why(cause: &Cause) -> String {
             format!("Its creation failed because the object already exists, and this state has its ID at {holder}.")
         }
         Cause::Incomplete(omission) => incomplete(*omission).into(),
+        Cause::Mistake(mistake) => mistakes::why(mistake),
     }
 }
 

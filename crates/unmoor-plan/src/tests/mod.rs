@@ -5,6 +5,7 @@ mod collisions;
 mod documents;
 mod forgetting;
 mod hooks;
+mod mistakes;
 mod old_plans;
 mod pairs;
 mod random_plans;
