@@ -38,7 +38,7 @@ pub async fn run(request: Request<'_>, saved: Option<Saved>) -> Result<Outcome> 
     // Only a run that connects checks the account.
     let account_confirmed = saved.is_none() && request.session.connection.account_id.is_some();
     let mut stack = match (request.state, saved.as_ref().and_then(|saved| saved.forecast.as_ref())) {
-        (Some(path), _) => Stack::new(state::read_resources(path)?, account_confirmed),
+        (Some(path), _) => Stack::new(state::read(path)?, account_confirmed),
         (None, Some(stack)) => stack.clone(),
         (None, None) => return Err(Error::bad_input("there is nothing to explain").hint("give an ID, or --state FILE")),
     };

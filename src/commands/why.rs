@@ -10,7 +10,7 @@ use unmoor_core::base::error::{Error, Result};
 use unmoor_core::base::ids::Arn;
 use unmoor_core::base::text;
 use unmoor_core::terraform::log;
-use unmoor_core::terraform::state::Managed;
+use unmoor_core::terraform::state::{Managed, keep_of_hooks};
 use unmoor_core::why::{self, Failures, MOST_SUBJECTS, Question, Subject, SubjectKind};
 
 use super::forecast;
@@ -125,8 +125,10 @@ fn replayed_question(options: &Options, saved: Option<Question>) -> Result<Quest
             let message = "the snapshot was saved by sweep, cleanup, pre-destroy or orphans, and not by why";
             return Err(Error::bad_input(message).hint("replay it with the command that saved it"));
         };
+        let (state, keep) = state_and_keep(options)?;
         Question {
-            state: read_state(options)?.or(saved.state),
+            state: state.or(saved.state),
+            keep,
             ..saved
         }
     } else {
@@ -140,12 +142,16 @@ fn replayed_question(options: &Options, saved: Option<Question>) -> Result<Quest
             ..asked
         }
     };
-    replayed.keep = options.keeping.keep()?.given().cloned().chain(saved_keep).collect();
+    replayed.keep.extend(saved_keep);
     Ok(replayed)
 }
 
-fn read_state(options: &Options) -> Result<Option<Managed>> {
-    options.state.as_deref().map(state::read).transpose()
+/// What the state manages, and all that its hooks, the flags and the environment keep.
+fn state_and_keep(options: &Options) -> Result<(Option<Managed>, Vec<String>)> {
+    let mut keep: BTreeSet<String> = options.keeping.keep()?.given().cloned().collect();
+    let resources = options.state.as_deref().map(state::read).transpose()?;
+    keep.extend(keep_of_hooks(resources.as_deref().unwrap_or_default()).map(|entry| entry.trim().to_owned()));
+    Ok((resources.as_deref().map(Managed::of), keep.into_iter().collect()))
 }
 
 fn question(options: &Options) -> Result<Question> {
@@ -168,7 +174,7 @@ fn question(options: &Options) -> Result<Question> {
     for word in words {
         given.push(parse_subject(word)?);
     }
-    let state = read_state(options)?;
+    let (state, keep) = state_and_keep(options)?;
 
     let Failures {
         mut subjects,
@@ -206,7 +212,7 @@ fn question(options: &Options) -> Result<Question> {
         account_confirmed: connection.account_id.is_some(),
         has_external_id: connection.external_id.is_some(),
         kubernetes_flags: options.access.flags(),
-        keep: options.keeping.keep()?.given().cloned().collect(),
+        keep,
     })
 }
 

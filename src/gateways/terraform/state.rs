@@ -10,15 +10,7 @@ use crate::gateways::input::{self, MEBIBYTE};
 
 const SIZE_LIMIT: u64 = 256 * MEBIBYTE;
 
-pub fn read(path: &Path) -> Result<Managed> {
-    read_as(path, StateDocument::into_managed)
-}
-
-pub fn read_resources(path: &Path) -> Result<Vec<StateResource>> {
-    read_as(path, StateDocument::into_resources)
-}
-
-fn read_as<T>(path: &Path, convert: fn(StateDocument) -> std::result::Result<T, &'static str>) -> Result<T> {
+pub fn read(path: &Path) -> Result<Vec<StateResource>> {
     let refuse = |why: &dyn std::fmt::Display| {
         Error::bad_input(format!("cannot use the state {}: {why}", path.display()))
             .hint("give the output of `terraform state pull` or `terraform show -json`")
@@ -44,5 +36,7 @@ fn read_as<T>(path: &Path, convert: fn(StateDocument) -> std::result::Result<T, 
             ))
         }
     })?;
-    convert(document).map_err(|what| refuse(&format!("it is {what}")))
+    document
+        .into_resources()
+        .map_err(|what| refuse(&format!("it is {what}")))
 }

@@ -45,6 +45,7 @@ const READ_KEYS: &[&str] = &[
     "kubernetes.io/ingress.class",
     "kubernetes.io/service-name",
     "kustomize.toolkit.fluxcd.io/name",
+    "meta.helm.sh/release-name",
     "node.k8s.amazonaws.com/instance_id",
     "service.beta.kubernetes.io/aws-load-balancer-name",
     "topology.kubernetes.io/region",

@@ -139,6 +139,7 @@ impl<'a> HookPlanner<'a, '_> {
             ..scope_of(settings)
         };
         let mut sweep = Sweep::new(job, scope, false);
+        sweep.remember(self.snapshot);
         let first = sweep.step(before, &Learned::default(), Duration::ZERO)?.teardown;
         let last = sweep.plan(after, &Learned::default())?;
 
@@ -209,7 +210,7 @@ impl<'a> HookPlanner<'a, '_> {
         let mut scope = scope_of(settings);
         scope.names.insert(name.clone());
         scope.cluster_alive = true;
-        scope.keep = scope.keep.with_objects(&contents.all_objects());
+        scope.keep.learn(self.snapshot);
         scope.remote_networks.clone_from(&cluster.remote_networks);
         let teardown = teardown::plan(&scope, &self.projection.without_nodes)?;
         troubles.extend(refusals(&teardown));

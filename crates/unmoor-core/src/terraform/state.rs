@@ -31,7 +31,30 @@ pub fn record_id(record: &DnsRecord) -> String {
     id
 }
 
+/// All that the state's hooks keep. What one of them spares, a printed command must spare too.
+pub fn keep_of_hooks(resources: &[StateResource]) -> impl Iterator<Item = &String> {
+    resources
+        .iter()
+        .filter_map(|resource| resource.hook.as_ref())
+        .flat_map(|hook| &hook.keep)
+}
+
 impl Managed {
+    pub fn of(resources: &[StateResource]) -> Self {
+        let mut managed = Self::default();
+        for resource in resources {
+            for name in resource.arn.iter().chain([&resource.id]) {
+                if !name.is_empty() {
+                    managed.insert(&resource.kind, name, &resource.address);
+                }
+            }
+            if let Some(rule) = &resource.rule {
+                managed.insert(RULE, rule, &resource.address);
+            }
+        }
+        managed
+    }
+
     pub fn insert(&mut self, kind: &str, id: &str, address: &str) {
         self.0.entry(kind.into()).or_default().insert(id.into(), address.into());
     }
@@ -145,21 +168,6 @@ pub struct StateDocument {
 }
 
 impl StateDocument {
-    pub fn into_managed(self) -> Result<Managed, &'static str> {
-        let mut managed = Managed::default();
-        for resource in self.into_resources()? {
-            for name in resource.arn.iter().chain([&resource.id]) {
-                if !name.is_empty() {
-                    managed.insert(&resource.kind, name, &resource.address);
-                }
-            }
-            if let Some(rule) = &resource.rule {
-                managed.insert(RULE, rule, &resource.address);
-            }
-        }
-        Ok(managed)
-    }
-
     /// The error says what the document is instead.
     pub fn into_resources(self) -> Result<Vec<StateResource>, &'static str> {
         match (self.version, &self.resources) {
@@ -414,7 +422,7 @@ mod tests {
             ),
         ] {
             let document: StateDocument = serde_json::from_str(text).unwrap();
-            assert_eq!(document.into_managed().is_ok(), is_accepted, "{text}");
+            assert_eq!(document.into_resources().is_ok(), is_accepted, "{text}");
         }
     }
 }

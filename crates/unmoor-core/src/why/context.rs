@@ -14,7 +14,7 @@ use crate::holds::Holds;
 use crate::kinds::Resource;
 use crate::kinds::proof::Proof;
 use crate::kinds::vpc::PartKind;
-use crate::remedy::{Remedy, StateChange, Subcommand};
+use crate::remedy::{Remedy, StateChange};
 use crate::snapshot::{Located, Network, Snapshot};
 use crate::teardown::{self, Entry, Reason, Teardown};
 use crate::terraform::state::Managed;

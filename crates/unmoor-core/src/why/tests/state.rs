@@ -20,7 +20,8 @@ fn state(resources: &[Value]) -> Managed {
     let text = json!({"version": 4, "resources": resources}).to_string();
     serde_json::from_str::<StateDocument>(&text)
         .unwrap()
-        .into_managed()
+        .into_resources()
+        .map(|resources| Managed::of(&resources))
         .unwrap()
 }
 
