@@ -5,7 +5,6 @@ use unmoor_core::base::fact::Gap;
 use unmoor_core::base::text;
 use unmoor_core::guard::Ground;
 use unmoor_core::guard::liveness::Doubt;
-use unmoor_core::kinds::Also;
 use unmoor_core::kinds::load_balancer::short_name;
 use unmoor_core::kinds::outside_vpc::Hindrance;
 use unmoor_core::kinds::proof::{Maker, Mark, Proof, Source};
