@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
+use std::{panic, thread};
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, Command, Parser, value_parser};
@@ -18,6 +19,9 @@ use crate::report::outcome::{Outcome, finish};
 use crate::runtime::call_log;
 use crate::runtime::progress::say;
 use crate::{VERSION, install_command};
+
+/// What Linux gives a main thread. Windows gives 1 MiB, of which a sweep needs nearly all.
+const STACK_SIZE: usize = 8 * 1024 * 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -39,9 +43,23 @@ pub struct Invocation<Options> {
 /// `role` is given the first word, which may name a subcommand.
 pub fn run<Options: Parser>(
     role: fn(&str) -> Role,
-    job: impl AsyncFnOnce(Invocation<Options>) -> Result<Outcome>,
+    job: impl AsyncFnOnce(Invocation<Options>) -> Result<Outcome> + Send,
 ) -> ExitCode {
     process::use_built_in_name_lookup();
+    // From here on the main thread must only wait: `process::send_sts_calls_to` counts on that.
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("unmoor".into()).stack_size(STACK_SIZE);
+        match builder.spawn_scoped(scope, move || run_on_this_thread::<Options>(role, job)) {
+            Ok(worker) => worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+            Err(error) => finish(Err(Error::failed(format!("cannot start a thread: {error}")))),
+        }
+    })
+}
+
+fn run_on_this_thread<Options: Parser>(
+    role: fn(&str) -> Role,
+    job: impl AsyncFnOnce(Invocation<Options>) -> Result<Outcome>,
+) -> ExitCode {
     let parsed = match read::<Options>(role) {
         Ok(Reading::Run(parsed)) => parsed,
         Ok(Reading::Answered(outcome)) => return finish(Ok(outcome)),

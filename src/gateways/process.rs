@@ -1,4 +1,4 @@
-//! Process-wide settings. These are the only unsafe calls in the project; both run before any thread starts.
+//! Process-wide settings. These are the only unsafe calls in the project; both run while no other thread is at work.
 #![allow(unsafe_code)]
 
 /// A static glibc would load the name service modules that the host's `nsswitch.conf` lists, which
@@ -19,6 +19,7 @@ pub fn use_built_in_name_lookup() {
 
 /// The SDK's own STS client, which assumes a profile's role, takes its endpoint from the environment alone.
 pub fn send_sts_calls_to(url: &str) {
-    // SAFETY: the runtime has one thread, and starts others only for name lookups and files, which come later.
+    // SAFETY: the main thread only waits for this one, the runtime's. That starts others only for name lookups
+    // and files, which come later.
     unsafe { std::env::set_var("AWS_ENDPOINT_URL_STS", url) };
 }

@@ -30,11 +30,12 @@ def test_the_code_is_at_another_address_on_each_run(aws, run, unpacked):
 def test_a_crash_prints_a_backtrace_with_names(run, unpacked, tmp_path):
     """Running out of memory is the one crash that a test can cause.
 
-    The limit has room to read this plan and to load the symbols, but not to copy its long string.
+    The limit has room for the job's stack, to read this plan and to load the symbols, but not to
+    copy the plan's long string.
     """
     plan = {"format_version": "1.2", "terraform_version": "1" * 50_000_000, "planned_values": {}}
     (tmp_path / "plan.json").write_text(json.dumps(plan))
-    limited = ["sh", "-c", 'ulimit -c 0 && ulimit -d 110000 && exec "$0" plan plan.json']
+    limited = ["sh", "-c", 'ulimit -c 0 && ulimit -d 118000 && exec "$0" plan plan.json']
 
     crashed = run(*limited, unpacked / "unmoor", cwd=tmp_path, env={"RUST_BACKTRACE": "1"})
 
