@@ -3,7 +3,7 @@ data "aws_caller_identity" "current" {}
 data "aws_region" "current" {}
 
 locals {
-  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor-eks"])
+  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor"])
 
   # It holds nothing of the VPC, so the first plan knows all of it.
   connection = {
@@ -102,7 +102,7 @@ resource "terraform_data" "cleanup" {
   # Until its first apply, a hook that was moved from eks-sweep still holds a request for `sweep`.
   provisioner "local-exec" {
     when        = destroy
-    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor-eks"]), [trimprefix(self.input.hook, "eks-"), "--request"])
+    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor"]), [trimprefix(self.input.hook, "eks-"), "--request"])
     command     = jsonencode(self.input)
     quiet       = true
   }

@@ -3,7 +3,7 @@ data "aws_caller_identity" "current" {}
 data "aws_region" "current" {}
 
 locals {
-  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor-eks"])
+  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor"])
 
   request = {
     format_version = 1
@@ -52,7 +52,7 @@ resource "terraform_data" "destroying_this_deletes_the_clusters_load_balancers" 
 
   provisioner "local-exec" {
     when        = destroy
-    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor-eks"]), ["pre-destroy", "--request"])
+    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor"]), ["pre-destroy", "--request"])
     command     = jsonencode(self.input)
     quiet       = true
 

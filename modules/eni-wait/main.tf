@@ -3,7 +3,7 @@ data "aws_caller_identity" "current" {}
 data "aws_region" "current" {}
 
 locals {
-  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eni-wait" })), ["unmoor-eni-wait"])
+  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eni-wait" })), ["unmoor", "eni-wait"])
 
   # Checked in a precondition, because a variable's validation can read a local only from Terraform 1.9 on.
   owner_kinds = [
@@ -51,7 +51,7 @@ resource "terraform_data" "wait" {
 
   provisioner "local-exec" {
     when        = destroy
-    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eni-wait" })), ["unmoor-eni-wait"]), ["--request"])
+    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eni-wait" })), ["unmoor", "eni-wait"]), ["--request"])
     command     = jsonencode(self.input)
     quiet       = true
   }

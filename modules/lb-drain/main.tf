@@ -3,7 +3,7 @@ data "aws_caller_identity" "current" {}
 data "aws_region" "current" {}
 
 locals {
-  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-lb-drain" })), ["unmoor-lb-drain"])
+  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-lb-drain" })), ["unmoor", "lb-drain"])
 
   request = {
     format_version = 1
@@ -41,7 +41,7 @@ resource "terraform_data" "drain" {
 
   provisioner "local-exec" {
     when        = destroy
-    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-lb-drain" })), ["unmoor-lb-drain"]), ["--request"])
+    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-lb-drain" })), ["unmoor", "lb-drain"]), ["--request"])
     command     = jsonencode(self.input)
     quiet       = true
   }

@@ -3,7 +3,7 @@ data "aws_caller_identity" "current" {}
 data "aws_region" "current" {}
 
 locals {
-  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-subnets" })), ["unmoor-subnets"])
+  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-subnets" })), ["unmoor", "subnets"])
 
   version_check = ["--check-version", "0.3.0"]
   has_question  = length(compact([var.cluster_name])) == 1 && (length(var.node_groups) > 0 || var.min_zones != null)

@@ -9,7 +9,7 @@ data "aws_region" "current" {
 }
 
 locals {
-  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-subnets" })), ["unmoor-subnets"])
+  helper = try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-subnets" })), ["unmoor", "subnets"])
 
   version_check = ["--check-version", "0.3.0"]
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures::future::join_all;
-use itertools::Itertools;
 use unmoor_core::base::action::Action;
 use unmoor_core::base::error::{Error, Fault, Result};
 use unmoor_core::base::ids;
@@ -55,7 +54,10 @@ pub async fn run(options: Options) -> Result<Outcome> {
     options.session.chosen_timeout()?;
     options.access.check().await?;
     let helpers = options.helpers.given().unwrap_or(USED_BY_MODULES.into());
-    let mut checks = join_all(helpers.iter().filter_map(executable).unique().map(check_executable)).await;
+    let mut checks = Vec::new();
+    if helpers.iter().any(|helper| USED_BY_MODULES.contains(helper)) {
+        checks.push(check_executable().await);
+    }
     if let Err(error) = check_account(&options, &helpers, &mut checks).await {
         checks.push(Check::failed(
             if error.fault == Fault::NoRegion {
@@ -75,26 +77,22 @@ pub async fn run(options: Options) -> Result<Outcome> {
     doctor::outcome(&checks, options.session.json)
 }
 
-fn executable(helper: &Helper) -> Option<&'static str> {
-    match helper {
-        Helper::Subnets | Helper::Placement => Some("unmoor-subnets"),
-        Helper::EniWait => Some("unmoor-eni-wait"),
-        Helper::LbDrain => Some("unmoor-lb-drain"),
-        Helper::Sweep | Helper::PreDestroy | Helper::Cleanup => Some("unmoor-eks"),
-        Helper::Why | Helper::Doctor | Helper::Orphans => None,
+/// A module runs the `unmoor` that came with it, or else the one on `PATH`, as modules/helper-path.tftpl says.
+async fn check_executable() -> Check {
+    const NAME: &str = "unmoor";
+    if programs::is_bundled_with_modules() {
+        let detail = format!("{NAME} {VERSION}, bundled with its modules");
+        return Check::new(NAME, CheckResult::Ok, detail);
     }
-}
-
-async fn check_executable(name: &str) -> Check {
     let version = |text: &str| semver::Version::parse(text.rsplit(' ').next()?).ok();
-    let trouble = match programs::version_line(name).await {
-        Ok(Some(line)) if version(&line) >= version(VERSION) => return Check::new(name, CheckResult::Ok, line),
-        Ok(Some(line)) => format!("{line:?} is older than this unmoor, {VERSION}"),
-        Ok(None) => "not on PATH, which only a module with bundled helpers can do without".into(),
+    let trouble = match programs::version_line(NAME).await {
+        Ok(Some(line)) if version(&line) >= version(VERSION) => return Check::new(NAME, CheckResult::Ok, line),
+        Ok(Some(line)) => format!("the one on PATH, {line:?}, is older than this unmoor, {VERSION}"),
+        Ok(None) => "not on PATH; if your modules bring their own, run the one in their bin folder".into(),
         Err(error) => error.message,
     };
     Check::new(
-        name,
+        NAME,
         CheckResult::Failed,
         format!("{trouble}; install with: {}", install_command()),
     )

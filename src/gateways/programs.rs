@@ -1,4 +1,4 @@
-//! Other executables on this machine.
+//! The executables on this machine.
 
 use std::io::ErrorKind;
 use std::process::Stdio;
@@ -8,6 +8,18 @@ use tokio::process::Command;
 use unmoor_core::base::error::{Error, Result};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(20);
+
+/// Whether this executable is `bin/PLATFORM/unmoor` of an unpacked module archive.
+pub fn is_bundled_with_modules() -> bool {
+    let Ok(executable) = std::env::current_exe() else {
+        return false;
+    };
+    let Some(bin) = executable.ancestors().nth(2) else {
+        return false;
+    };
+    // Cargo's `target/release/unmoor` lies as near to the modules, which do not run it.
+    bin.ends_with("bin") && bin.with_file_name("modules").join("helper-path.tftpl").is_file()
+}
 
 /// The first line of `program --version`; `None` if it is not on `PATH`.
 pub async fn version_line(program: &str) -> Result<Option<String>> {

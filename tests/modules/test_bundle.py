@@ -36,7 +36,7 @@ MACHINES = {
     "windows-on-arm": (WINDOWS | {"Windows/System32/xtajit.dll": ""}, None),
     "other": ({}, None),
 }
-# What the bundled executable needs in place of a helper's name.
+# What `unmoor` needs in place of a helper's name.
 JOBS = {"unmoor-eks": [], "unmoor-eni-wait": ["eni-wait"]}
 
 
@@ -63,7 +63,7 @@ def test_a_machine_never_picks_the_bundle_of_another(terraform, toolchain):
                 )
                 outputs[f"{machine}_{archive}_{helper}"] = {"value": f"${{jsondecode({call})}}"}
                 expected[f"{machine}_{archive}_{helper}"] = (
-                    [f"{module}/../../{bundled(own)}", *job] if own in platforms else [helper]
+                    [f"{module}/../../{bundled(own)}", *job] if own in platforms else ["unmoor", *job]
                 )
     tf = terraform(files | {"main.tf.json": json.dumps({"output": outputs})}, toolchain)
 
@@ -137,3 +137,18 @@ def test_apply_in_one_folder_and_destroy_from_another(aws, env, terraform, tmp_p
     for hook in ("cleanup", "pre_destroy", "eni_wait", "drain"):
         assert len(hook_output(destroyed, hook).splitlines()) > 1, destroyed
     assert [call.operation for call in aws.helper_changes()] == ["DeregisterTargets"]
+
+
+def test_every_module_works_with_unmoor_alone_on_path(aws, env, terraform, tmp_path):
+    vpc = aws.seed.network().vpc
+    group = aws.seed.target_group("web", vpc, ["10.0.1.10"], type="ip", delay=0)
+    tf = terraform(EVERY_MODULE, variables={"vpc_id": vpc, "target_group_arn": group})
+    (tmp_path / "alone").mkdir()
+    (tmp_path / "alone/unmoor").symlink_to(tools.executable("unmoor"))
+    alone = {"PATH": str(tmp_path / "alone")}
+
+    tf.apply(env=alone)
+    destroyed = tf.destroy(env=alone)
+
+    for hook in ("cleanup", "pre_destroy", "eni_wait", "drain"):
+        assert len(hook_output(destroyed, hook).splitlines()) > 1, destroyed

@@ -1,5 +1,7 @@
 """`unmoor doctor` finds what is missing before a destroy does, and changes nothing."""
 
+import shutil
+
 import pytest
 
 from eks.stage import CLUSTER
@@ -8,7 +10,6 @@ from rig.aws import ACCOUNT_ID, REGION
 from rig.kube.ports import closed_port
 from setup.policies import FLAGS, MODULE_HELPERS, ROLE, actions, without
 
-EXECUTABLES = [name for name in tools.HELPERS if name != "unmoor"]
 SIMULATE = "iam:SimulatePrincipalPolicy"
 
 
@@ -48,8 +49,8 @@ def test_the_printed_policy_passes_every_check(aws, run, policy, doctor):
 
     checks = doctor(code=0)
 
-    assert set(checks) == {*EXECUTABLES, "identity", "region", *actions(policy(*MODULE_HELPERS))}
-    assert [checks.detail(name).split()[-1] for name in EXECUTABLES] == [version] * 4
+    assert set(checks) == {"unmoor", "identity", "region", *actions(policy(*MODULE_HELPERS))}
+    assert checks.detail("unmoor") == f"unmoor {version}"
     assert checks.detail("identity") == f"arn:aws:iam::{ACCOUNT_ID}:user/tester"
     assert checks.detail("region") == REGION
 
@@ -123,26 +124,45 @@ def test_an_assumed_role_is_simulated_with_its_path(aws, doctor):
     assert [call.params["PolicySourceArn"] for call in aws.helper_calls(SIMULATE)] == [ROLE]
 
 
-def test_missing_old_and_broken_helpers_fail_and_the_rest_goes_on(doctor, tmp_path):
-    folder = tmp_path / "bin"
-    folder.mkdir()
-    scripts = {
-        "unmoor-subnets": "echo unmoor-subnets 0.0.1",
-        "unmoor-eni-wait": "echo unmoor-eni-wait 999.0.0",
-        "unmoor-lb-drain": "exit 1",
-    }
-    for name, script in scripts.items():
-        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-        (folder / name).chmod(0o755)
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        (None, "not on PATH"),
+        ("echo unmoor 0.0.1", "older than this unmoor"),
+        ("exit 1", "older than this unmoor"),
+    ],
+    ids=["missing", "old", "broken"],
+)
+def test_an_unmoor_that_modules_cannot_use_fails_and_the_rest_goes_on(
+    doctor, tmp_path, script, reason
+):
+    if script:
+        (tmp_path / "unmoor").write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "unmoor").chmod(0o755)
 
-    checks = doctor(code=1, env={"PATH": str(folder)})
+    checks = doctor("subnets", code=1, env={"PATH": str(tmp_path)})
 
-    assert checks.named("failed") == {"unmoor-subnets", "unmoor-lb-drain", "unmoor-eks"}
-    assert "older than this unmoor" in checks.detail("unmoor-subnets")
-    assert "not on PATH" in checks.detail("unmoor-eks")
-    assert all("install with" in checks.detail(name) for name in checks.named("failed"))
-    assert "ec2:DescribeVpcs" in checks.named("ok")
-    doctor("eni-wait", code=0, env={"PATH": str(folder)})
+    assert checks.named("failed") == {"unmoor"}
+    assert reason in checks.detail("unmoor")
+    assert "install with" in checks.detail("unmoor")
+    assert "ec2:DescribeSubnets" in checks.named("ok")
+
+
+def test_unmoor_alone_on_path_is_enough(doctor, tmp_path):
+    (tmp_path / "unmoor").symlink_to(tools.executable("unmoor"))
+
+    assert "unmoor" in doctor("subnets", code=0, env={"PATH": str(tmp_path)})
+
+
+@pytest.mark.parametrize(("folder", "code"), [("bin/linux_amd64", 0), ("target/release", 1)])
+def test_only_the_unmoor_that_its_modules_run_needs_nothing_on_path(run, tmp_path, folder, code):
+    shutil.copytree(tools.ROOT / "modules", tmp_path / "modules")
+    (tmp_path / folder).mkdir(parents=True)
+    copy = shutil.copy(tools.executable("unmoor"), tmp_path / folder)
+
+    result = run(copy, "doctor", "subnets", env={"PATH": str(tmp_path)}).expect(code)
+
+    assert ("bundled with its modules" in result.stdout) == (code == 0)
 
 
 @pytest.mark.parametrize(
@@ -163,7 +183,7 @@ def test_without_a_region_or_an_identity_no_permission_is_checked(
     assert checks.named("failed") == {check}
     assert reason in checks.detail(check)
     assert checks.named("not-checked") == {"permissions"}
-    assert checks.named("ok") == set(EXECUTABLES)
+    assert checks.named("ok") == {"unmoor"}
     assert set(aws.helper_actions()) <= {"sts:GetCallerIdentity"}
 
 
