@@ -15,6 +15,7 @@ RUN_ELSEWHERE = {
     ("docs/cleanup.md", "sh", ""): "tests/eks/test_manual.py",
     ("docs/install.md", "sh", "cargo install"): "tests/release/test_cargo_install.py",
     ("docs/install.md", "sh", "sha256sum"): "tests/release/test_archives.py",
+    ("docs/live.md", "sh", ""): "tests/live/test_live.py",
     ("docs/plan.md", "sh", ""): "tests/plan/test_kms.py",
     ("docs/plan.md", "hcl", ""): "tests/plan/test_kms.py",
     ("docs/pre-destroy.md", "sh", ""): "tests/eks/test_manual.py",

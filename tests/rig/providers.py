@@ -29,7 +29,7 @@ def _installed(prefix: Path) -> dict[str, Path]:
 @functools.cache
 def _types_named() -> str:
     """Every word in the repository that could be a type of a large provider."""
-    trees = ("tests", "modules", "examples", "docs", "benchmarks")
+    trees = ("tests", "modules", "examples", "docs", "benchmarks", "scripts")
     files = [file for tree in trees for file in (tools.ROOT / tree).rglob("*")]
     texts = (
         file.read_bytes()
