@@ -20,6 +20,7 @@ jobs:
   test:
     uses: ./.github/workflows/test.yml
 
+  # No cache here: what is published is built from the source alone.
   build:
     strategy:
       matrix:
@@ -65,6 +66,8 @@ jobs:
         with:
           pattern: "*-*-*"
           path: built
+      # Cargo lists and fetches the crates whose licences go into the archives.
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: python scripts/release --pack built
       - uses: actions/upload-artifact@v5
         with:

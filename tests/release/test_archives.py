@@ -12,6 +12,7 @@ import pytest
 
 from release.artifacts import (
     EXECUTABLE_ARCHIVE,
+    MANIFEST,
     MODULE_ARCHIVE,
     MOST_ARCHIVE_BYTES,
     PACKAGE,
@@ -113,6 +114,17 @@ def test_the_archive_holds_the_licence_and_every_completion(unpacked):
         }
         for file, line in registrations.items():
             assert line in (unpacked / "completions" / file).read_text()
+
+
+def test_both_archives_hold_the_notices_of_what_is_linked(unpacked, module):
+    notices = (unpacked / "THIRD-PARTY-NOTICES.md").read_text()
+    assert (module / "THIRD-PARTY-NOTICES.md").read_text() == notices
+    named = set(re.findall(r"^\|([\w-]+)\|\d", notices, re.M))
+    linked = {name for name in MANIFEST["dependencies"] if not name.startswith("unmoor")}
+    assert linked | {"ring", "hyper"} <= named
+    assert named.isdisjoint({"unmoor-core", "insta", "cc", "windows-sys"})
+    for words in ("Tokio Contributors", "Brian Smith", "Amazon.com", "GNU C Library"):
+        assert words in notices
 
 
 COMPLETE = """
