@@ -30,10 +30,24 @@ jobs:
         with:
           python-version: "3.11"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      - uses: Swatinem/rust-cache@v2
       - name: Allow the user namespaces that hold the empty root
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: scripts/test
       - run: scripts/test thorough
+
+  rustdoc:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo doc --workspace --lib --locked --no-deps --document-private-items
+        env:
+          RUSTDOCFLAGS: -D warnings
 
   # The end-to-end tests need tools that are pinned for Linux x86-64 only.
   unit:
@@ -48,6 +62,9 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: Swatinem/rust-cache@v2
+        with:
+          key: ${{ matrix.runner }}
       - run: cargo test --workspace --locked
       - name: Start each executable
         run: |

@@ -63,7 +63,9 @@ def test_a_machine_never_picks_the_bundle_of_another(terraform, toolchain):
                 )
                 outputs[f"{machine}_{archive}_{helper}"] = {"value": f"${{jsondecode({call})}}"}
                 expected[f"{machine}_{archive}_{helper}"] = (
-                    [f"{module}/../../{bundled(own)}", *job] if own in platforms else ["unmoor", *job]
+                    [f"{module}/../../{bundled(own)}", *job]
+                    if own in platforms
+                    else ["unmoor", *job]
                 )
     tf = terraform(files | {"main.tf.json": json.dumps({"output": outputs})}, toolchain)
 

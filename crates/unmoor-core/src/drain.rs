@@ -30,7 +30,7 @@ fn names(text: &str, target: &Target) -> bool {
     }
 }
 
-/// The target as [`names`] reads it.
+/// The target as `names` reads it.
 pub fn spelling(target: &Target) -> String {
     match target.port {
         None => target.id.clone(),
