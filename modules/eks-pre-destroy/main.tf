@@ -53,7 +53,7 @@ resource "terraform_data" "destroying_this_deletes_the_clusters_load_balancers" 
   # EKS deletes Auto Mode's load balancers with the cluster, so a kept one must stop the destroy. This changes nothing.
   provisioner "local-exec" {
     when        = destroy
-    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor-eks"]), ["pre-destroy", "--check-kept", "--request"])
+    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-eks" })), ["unmoor"]), ["pre-destroy", "--check-kept", "--request"])
     command     = jsonencode(self.input)
     quiet       = true
   }
