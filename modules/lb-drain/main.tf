@@ -26,6 +26,9 @@ locals {
     external_id  = var.external_id
     endpoint_url = var.endpoint_url
   }
+
+  # A set, so that reordering the list fires nothing.
+  targets = toset(local.request.target_ids)
 }
 
 # Read by every plan, a destroy's too, so a missing or old helper stops it before anything is deleted.
@@ -56,6 +59,43 @@ resource "terraform_data" "drain" {
       condition     = !var.enabled || var.until != "deleted" || length(compact(concat(var.load_balancer_arns, var.classic_names))) > 0
       error_message = "until = \"deleted\" needs load_balancer_arns or classic_names."
     }
+  }
+
+  depends_on = [data.external.helper]
+}
+
+################################################################################
+# Replacing or removing a target
+################################################################################
+
+# These two fire in an apply, while the targets that stay are serving. So they only wait, and never deregister.
+
+# Without create_before_destroy: destroyed after the old attachments, and before the old targets.
+resource "terraform_data" "old_targets_drain" {
+  input            = merge(local.request, { deregister = false, until = "drained" })
+  triggers_replace = local.targets
+
+  provisioner "local-exec" {
+    when        = destroy
+    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-lb-drain" })), ["unmoor-lb-drain"]), ["--request"])
+    command     = jsonencode(self.input)
+    quiet       = true
+  }
+
+  # In a destroy both fire. One after the other, they do not both report the same wait.
+  depends_on = [terraform_data.drain]
+}
+
+# An attachment with create_before_destroy passes that on to the resource above, whose provisioner Terraform then skips.
+# But the old targets also outlast the creation of this one, which runs beside the swap of the attachments.
+# No output may depend on it: the swap would then wait for it, and it for the swap.
+resource "terraform_data" "new_targets_take_over" {
+  triggers_replace = local.targets
+
+  provisioner "local-exec" {
+    interpreter = concat(local.helper, ["--request"])
+    command     = jsonencode(merge(local.request, { deregister = false, until = "replaced" }))
+    quiet       = true
   }
 
   depends_on = [data.external.helper]

@@ -3,5 +3,5 @@ output "target_ids" {
 
   # The variable, not the hook's copy of it, so the IDs stay known while the hook is being updated.
   value      = var.target_ids
-  depends_on = [terraform_data.drain]
+  depends_on = [terraform_data.drain, terraform_data.old_targets_drain]
 }

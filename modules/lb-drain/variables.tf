@@ -68,7 +68,7 @@ variable "until" {
 }
 
 variable "timeout" {
-  description = "How long to wait. Defaults to the longest deregistration delay plus 60s, or 20m for deleted. UNMOOR_TIMEOUT overrides it at destroy."
+  description = "How long to wait. Defaults to the longest deregistration delay plus 3m, or 20m for deleted. UNMOOR_TIMEOUT overrides it for one run."
   type        = string
   default     = null
 
@@ -79,7 +79,7 @@ variable "timeout" {
 }
 
 variable "enabled" {
-  description = "Whether the hook acts at destroy. Apply false to switch it off: count = 0 would fire it."
+  description = "Whether the hooks act. Apply false to switch them off: count = 0 would fire them."
   type        = bool
   default     = true
   nullable    = false

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use futures::future::try_join_all;
 use unmoor_core::agreement::Verdict;
 use unmoor_core::base::error::{Error, Result};
 use unmoor_core::base::{duration, ids};
-use unmoor_core::drain::Drain;
+use unmoor_core::drain::{Drain, MARGIN, Replacement, Standing, Until};
 use unmoor_core::kinds::target_group::Target;
 
 use super::cli::{self, Invocation, Role};
@@ -21,23 +20,10 @@ use crate::report::lb_drain::{self as words, Report};
 use crate::report::outcome::Outcome;
 use crate::runtime::progress::Progress;
 
-/// Covers the calls that find the deregistration delay, and AWS's lag in reporting its end.
-const MARGIN: Duration = Duration::from_secs(60);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Until {
-    /// No target is draining
-    Drained,
-    /// The load balancers and their ENIs are gone (something else must delete them)
-    Deleted,
-}
-
 /// Wait until load balancer targets have drained, or load balancers are gone.
 #[derive(clap::Parser)]
 #[command(name = "unmoor-lb-drain", group = clap::ArgGroup::new("scope").required(true).multiple(true))]
-#[command(
-    after_help = "The default timeout is the longest deregistration delay plus 60s, or 20m with --until deleted."
-)]
+#[command(after_help = "The default timeout is the longest deregistration delay plus 3m, or 20m with --until deleted.")]
 pub(super) struct Options {
     /// A target group
     #[arg(long = "target-group-arn", value_name = "ARN", group = "scope")]
@@ -89,6 +75,17 @@ pub(super) async fn run(mut options: Options) -> Result<Outcome> {
                 .hint("give --load-balancer-arn or --classic-name"),
         );
     }
+    if options.until == Until::Replaced {
+        if options.deregister {
+            return Err(
+                Error::bad_input("until = replaced only waits, and never deregisters").hint("leave --deregister out")
+            );
+        }
+        // The module asks this when it is first applied, whether or not it has a list of targets.
+        if options.target_ids.is_empty() {
+            return words::nothing_to_replace(options.session.json);
+        }
+    }
     options.session.match_place(balancers.iter().chain(&groups))?;
     let aws = options
         .session
@@ -97,13 +94,18 @@ pub(super) async fn run(mut options: Options) -> Result<Outcome> {
 
     let mut progress = Progress::new();
     let pools = targets::find_pools(&aws, &balancers, &groups, awaits_deletion).await?;
-    if options.until == Until::Drained && options.session.chosen_timeout()?.is_none() {
+    if !awaits_deletion && options.session.chosen_timeout()?.is_none() {
         aws.waiter()
             .set_timeout(targets::longest_delay(&aws, &pools).await? + MARGIN);
         progress.mention(format!(
             "waiting up to {}, from the deregistration delay",
             duration::show(aws.waiter().timeout())
         ));
+    }
+    if options.until == Until::Replaced {
+        let replacement = Replacement::new(options.target_ids.items(), aws.waiter().timeout());
+        let report = wait_for_old_targets(&aws, &pools, &replacement, &mut progress).await?;
+        return report.outcome(options.session.json);
     }
     let drain = Drain {
         deregister: options.deregister,
@@ -113,6 +115,7 @@ pub(super) async fn run(mut options: Options) -> Result<Outcome> {
         progress.mention("target_ids is an empty list, so no target is deregistered or waited for".into());
     }
 
+    let named = options.target_ids.items();
     let mut blockers: Vec<String> = Vec::new();
     // Pairs of a pool and a target's ID.
     let mut deregistered: BTreeSet<(String, String)> = BTreeSet::new();
@@ -121,7 +124,7 @@ pub(super) async fn run(mut options: Options) -> Result<Outcome> {
         let listings = try_join_all(
             pools
                 .iter()
-                .map(|pool| targets::of_pool(&aws, pool, &drain, &deregistered)),
+                .map(|pool| targets::of_pool(&aws, pool, &named, &deregistered)),
         )
         .await?;
         for (pool, targets) in pools.iter().zip(listings) {
@@ -151,12 +154,57 @@ pub(super) async fn run(mut options: Options) -> Result<Outcome> {
     let deregistered = deregistered.into_iter().map(|(_, id)| id).collect();
     let report = Report {
         verdict,
-        awaits_deletion,
+        until: options.until,
         timeout: aws.waiter().timeout(),
         blockers,
         deregistered,
     };
     report.outcome(options.session.json)
+}
+
+async fn wait_for_old_targets(
+    aws: &Aws,
+    pools: &[String],
+    replacement: &Replacement,
+    progress: &mut Progress,
+) -> Result<Report> {
+    let mut blockers: Vec<String> = Vec::new();
+    // Pairs of a pool and a target's ID.
+    let mut seen: BTreeSet<(String, String)> = BTreeSet::new();
+    let step = async || {
+        let mut waiting = Vec::new();
+        let elapsed = aws.waiter().elapsed();
+        let listings = try_join_all(pools.iter().map(|pool| targets::of_pool(aws, pool, &[], &seen))).await?;
+        for (pool, targets) in pools.iter().zip(listings) {
+            let mut foreign = Vec::new();
+            for target in &targets {
+                seen.insert((pool.clone(), target.id.clone()));
+                match replacement.standing(target, elapsed) {
+                    Standing::Settled => {}
+                    Standing::MayStartDraining => waiting.push(words::may_start_draining(pool, target)),
+                    Standing::Draining => waiting.push(words::draining(pool, target)),
+                    Standing::Foreign => foreign.push(target),
+                }
+            }
+            if !foreign.is_empty() {
+                foreign.sort();
+                progress.mention(words::foreign(pool, &foreign));
+            }
+        }
+        waiting.sort();
+        progress.waiting_for(waiting.iter().cloned());
+        blockers = waiting;
+        aws.set_polling(!blockers.is_empty());
+        Ok(Verdict::clear_if(blockers.is_empty()))
+    };
+    let verdict = aws.waiter().until_clear(step).await?;
+    Ok(Report {
+        verdict,
+        until: Until::Replaced,
+        timeout: aws.waiter().timeout(),
+        blockers,
+        deregistered: BTreeSet::new(),
+    })
 }
 
 /// A line for each load balancer of which something is left.

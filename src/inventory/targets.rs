@@ -7,7 +7,6 @@ use futures::future::try_join_all;
 use futures::try_join;
 use unmoor_core::base::error::Result;
 use unmoor_core::base::ids;
-use unmoor_core::drain::Drain;
 use unmoor_core::kinds::load_balancer::{eni_description, is_classic};
 use unmoor_core::kinds::target_group::{Target, TargetState};
 
@@ -55,20 +54,19 @@ async fn pools_of_group(aws: &Aws, arn: &str) -> Result<Vec<String>> {
     Ok(Vec::new())
 }
 
+/// `named` are the user's targets, and `seen` pairs of a pool and the ID of a target that was in it.
 pub async fn of_pool(
     aws: &Aws,
     pool: &str,
-    drain: &Drain,
-    deregistered: &BTreeSet<(String, String)>,
+    named: &[String],
+    seen: &BTreeSet<(String, String)>,
 ) -> Result<Vec<Target>> {
     let mut targets = aws.targets(pool).await?.unwrap_or_default();
     if is_classic(pool) {
         // A draining instance may have left the Classic list already, so known ones are asked for by name.
-        let ours = deregistered.iter().filter(|(from, _)| from == pool).map(|(_, id)| id);
-        let named = drain
-            .only
+        let ours = seen.iter().filter(|(from, _)| from == pool).map(|(_, id)| id);
+        let named = named
             .iter()
-            .flatten()
             .filter_map(|text| ids::ec2_id("i", text.split(':').next()?).ok());
         let unlisted: BTreeSet<_> = ours
             .cloned()

@@ -7,8 +7,9 @@ use serde_json::json;
 use unmoor_core::agreement::Verdict;
 use unmoor_core::base::duration;
 use unmoor_core::base::error::Result;
+use unmoor_core::base::exit::Exit;
 use unmoor_core::base::text::{self, REPORT_BUDGET};
-use unmoor_core::drain;
+use unmoor_core::drain::{self, Until};
 use unmoor_core::kinds::load_balancer::short_name;
 use unmoor_core::kinds::target_group::Target;
 
@@ -16,8 +17,7 @@ use super::outcome::{Outcome, status_of};
 
 pub struct Report {
     pub verdict: Verdict,
-    /// The wait was for the load balancers to go, and not only for their targets to drain.
-    pub awaits_deletion: bool,
+    pub until: Until,
     pub timeout: Duration,
     pub blockers: Vec<String>,
     /// The IDs of the targets that this run deregistered.
@@ -39,8 +39,11 @@ impl Report {
 
     fn text(&self) -> String {
         match self.verdict {
-            Verdict::Clear if self.awaits_deletion => "Deleted: the load balancers and their ENIs are gone.".into(),
-            Verdict::Clear => "Drained: no target is draining.".into(),
+            Verdict::Clear => match self.until {
+                Until::Drained => "Drained: no target is draining.".into(),
+                Until::Replaced => "Replaced: no old target is draining.".into(),
+                Until::Deleted => "Deleted: the load balancers and their ENIs are gone.".into(),
+            },
             Verdict::Blocked | Verdict::Settled => {
                 let waited = duration::show(self.timeout);
                 let lines: Vec<_> = self
@@ -58,6 +61,16 @@ impl Report {
     }
 }
 
+pub fn nothing_to_replace(as_json: bool) -> Result<Outcome> {
+    if as_json {
+        return Outcome::json(Exit::Done, &json!({"status": "skipped"}));
+    }
+    Ok(Outcome::text(
+        Exit::Done,
+        "Nothing was checked: without target_ids, no target counts as replaced.",
+    ))
+}
+
 pub fn deregistered(pool: &str, targets: &[&Target]) -> String {
     let ids = text::some_of(targets.iter().map(|target| &target.id), 10);
     format!("deregistered {ids} from {}", short_name(pool))
@@ -65,6 +78,19 @@ pub fn deregistered(pool: &str, targets: &[&Target]) -> String {
 
 pub fn draining(pool: &str, target: &Target) -> String {
     format!("{}, draining from {}", drain::spelling(target), short_name(pool))
+}
+
+pub fn may_start_draining(pool: &str, target: &Target) -> String {
+    format!(
+        "{}, which may start draining from {}",
+        drain::spelling(target),
+        short_name(pool)
+    )
+}
+
+pub fn foreign(pool: &str, targets: &[&Target]) -> String {
+    let ids = text::some_of(targets.iter().map(|target| &target.id), 10);
+    format!("not waiting for {ids}: still registered with {}", short_name(pool))
 }
 
 pub fn undeleted(balancer_id: &str) -> String {

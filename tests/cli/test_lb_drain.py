@@ -164,7 +164,30 @@ def test_the_deadline_names_what_still_drains(run, pool):
 def test_the_default_timeout_follows_the_longest_delay(aws, run, net, pool):
     quick = aws.seed.target_group("quick", net.vpc, delay=5)
     result = run("unmoor-lb-drain", *pool.flags, "--target-group-arn", quick).expect(0)
-    assert "waiting up to 3m" in result.stderr
+    assert "waiting up to 5m" in result.stderr
+
+
+@both_apis
+def test_replaced_waits_for_a_drain_that_starts_after_it(aws, run, pool):
+    old, new = pool.nodes
+    command = ["unmoor-lb-drain", *pool.flags, "--until", "replaced", "--target-id", new]
+    waiter = run.start(*command)
+    waiter.wait_for("may start draining")
+    pool.deregister(old)
+    waiter.wait_for(", draining from")
+    assert waiter.running
+
+    aws.settle()
+    assert waiter.wait().expect(0).stdout.startswith("Replaced")
+    run(*command, "--deregister").expect(2)
+    assert aws.helper_changes() == []
+
+
+def test_replaced_does_not_wait_long_for_the_targets_of_others(run, pool):
+    theirs, ours = pool.nodes
+    flags = ["--until", "replaced", "--target-id", ours, "--timeout", "0"]
+    result = run("unmoor-lb-drain", *pool.flags, *flags).expect(0)
+    assert f"not waiting for {theirs}" in result.stderr
 
 
 @every_kind

@@ -31,6 +31,7 @@ HOOKS = {
     "drain": "module.drain.terraform_data.drain",
 }
 CHECK = "module.root.module.cleanup.terraform_data.helper_sees_the_vpc"
+OLD_TARGETS = "module.drain.terraform_data.old_targets_drain"
 ROLE = f"arn:aws:iam::{ACCOUNT_ID}:role/teardown"
 BALANCERS = f"arn:aws:elasticloadbalancing:{REGION}:{ACCOUNT_ID}:loadbalancer"
 
@@ -126,7 +127,8 @@ def test_only_a_destroy_fires_a_hook_and_it_uses_the_latest_inputs(
     assert settings.keys() == set(re.findall(r"var\.set\.(\w+)", (tf.dir / "hooks.tf").read_text()))
     credentials = {"AWS_SHARED_CREDENTIALS_FILE": str(tf.dir / "credentials")}
     updated = tf.apply(env=credentials, set=settings)
-    assert set(re.findall(r"# (\S+) will be updated in-place", updated.stdout)) == {*HOOKS.values()}
+    every_hook = {*HOOKS.values(), OLD_TARGETS}
+    assert set(re.findall(r"# (\S+) will be updated in-place", updated.stdout)) == every_hook
     assert fired(updated) == set()
     latest = requests_in_state(tf)
     for name, value in settings.items():
@@ -136,7 +138,7 @@ def test_only_a_destroy_fires_a_hook_and_it_uses_the_latest_inputs(
 
     aws.calls.clear()
     destroyed = tf.destroy(env=credentials)
-    assert fired(destroyed) == {*HOOKS.values()}
+    assert fired(destroyed) == every_hook
     for hook in HOOKS:
         assert len(hook_output(destroyed, hook).splitlines()) > 1, destroyed
         assert "error:" not in hook_output(destroyed, hook)
@@ -151,9 +153,9 @@ def test_only_a_destroy_fires_a_hook_and_it_uses_the_latest_inputs(
     assert elsewhere == {("tag:GetResources", "us-west-2")}, "where all accelerators are listed"
 
     assert destroyed_before(destroyed, "module.pre_destroy", "terraform_data.cluster")
-    for hook in ("eni_wait", "drain"):
-        assert destroyed_before(destroyed, "terraform_data.cluster", f"module.{hook}")
-        assert destroyed_before(destroyed, f"module.{hook}", "terraform_data.network")
+    for hook in (HOOKS["eni_wait"], HOOKS["drain"], OLD_TARGETS):
+        assert destroyed_before(destroyed, "terraform_data.cluster", hook)
+        assert destroyed_before(destroyed, hook, "terraform_data.network")
     assert destroyed_before(destroyed, HOOKS["root"], "terraform_data.(network|security_group)")
 
     for result in (created, destroyed):
@@ -256,7 +258,7 @@ def test_inputs_that_a_partial_destroy_emptied_do_not_stop_the_next(aws, hooks, 
     }
     destroyed = tf.destroy(vpc_id=None, subnet_ids=[], target_group_arn="", set=emptied)
 
-    assert "8 destroyed" in destroyed.stdout
+    assert "10 destroyed" in destroyed.stdout
     assert {call.params["name"] for call in aws.helper_calls("eks:DescribeCluster")} == {"prod"}
 
 

@@ -62,7 +62,9 @@ def test_the_upgrade_fires_no_hook_and_replaces_nothing(aws, opened, release, to
     assert set(actions.values()) == {"create", "update"}
     created = {address for address, action in actions.items() if action == "create"}
     assert created == {
-        hook.removesuffix("cleanup") + "helper_sees_the_vpc" for hook in MOVED.values()
+        *(hook.removesuffix("cleanup") + "helper_sees_the_vpc" for hook in MOVED.values()),
+        "module.drain.terraform_data.old_targets_drain",
+        "module.drain.terraform_data.new_targets_take_over",
     }
     assert ids(tf).items() >= before.items()
     assert aws.helper_changes() == []

@@ -1,10 +1,26 @@
 //! Which targets to deregister, and which to wait for.
 
 use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
 
 use crate::guard::{Allowed, Guard, Mandate};
 use crate::kinds::target_group::{Target, TargetState};
 use crate::remedy::Remedy;
+
+/// Deregistration can take two minutes however short the delay. The third is for the calls around it.
+pub const MARGIN: Duration = Duration::from_secs(3 * 60);
+/// Terraform swaps an attachment within seconds of making its new target.
+const TIME_TO_START: Duration = Duration::from_secs(30);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Until {
+    /// No target is draining
+    Drained,
+    /// Each target but those of --target-id has drained, or has not begun to within 30s
+    Replaced,
+    /// The load balancers and their ENIs are gone (something else must delete them)
+    Deleted,
+}
 
 pub struct Drain {
     pub deregister: bool,
@@ -77,6 +93,45 @@ impl Drain {
     }
 }
 
+/// A wait that runs while Terraform swaps attachments. It is told only the new list of targets,
+/// so it cannot tell an old target from somebody else's until the old one begins to drain.
+pub struct Replacement {
+    staying: Vec<String>,
+    time_to_start: Duration,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// It stays, or has gone.
+    Settled,
+    MayStartDraining,
+    Draining,
+    /// Nothing has deregistered it in time, so it is taken to be somebody else's.
+    Foreign,
+}
+
+impl Replacement {
+    pub fn new(staying: Vec<String>, timeout: Duration) -> Self {
+        Self {
+            staying,
+            // Otherwise a short timeout would fail every apply beside somebody else's targets.
+            time_to_start: TIME_TO_START.min(timeout / 2),
+        }
+    }
+
+    pub fn standing(&self, target: &Target, elapsed: Duration) -> Standing {
+        if self.staying.iter().any(|id| names(id, target)) {
+            return Standing::Settled;
+        }
+        match target.state {
+            TargetState::NotRegistered => Standing::Settled,
+            TargetState::Draining => Standing::Draining,
+            _ if elapsed < self.time_to_start => Standing::MayStartDraining,
+            _ => Standing::Foreign,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::TargetState::*;
@@ -113,6 +168,30 @@ mod tests {
             };
             assert_eq!(names(given, &target), named, "{given}");
             assert!(names(&spelling(&target), &target));
+        }
+    }
+
+    #[test]
+    fn a_replacement_waits_for_the_targets_that_left_the_list() {
+        for (id, state, elapsed, timeout, expected) in [
+            ("new", NotServing, 0, 480, Standing::Settled),
+            ("new", Draining, 0, 480, Standing::Settled),
+            ("old", Healthy, 29, 480, Standing::MayStartDraining),
+            ("old", NotServing, 0, 480, Standing::MayStartDraining),
+            ("old", Draining, 400, 480, Standing::Draining),
+            ("old", NotRegistered, 0, 480, Standing::Settled),
+            ("other", Healthy, 30, 480, Standing::Foreign),
+            ("other", Healthy, 10, 20, Standing::Foreign),
+            ("old", Draining, 0, 0, Standing::Draining),
+        ] {
+            let replacement = Replacement::new(vec!["new".into()], Duration::from_secs(timeout));
+            let target = Target {
+                id: id.into(),
+                state,
+                ..Target::default()
+            };
+            let standing = replacement.standing(&target, Duration::from_secs(elapsed));
+            assert_eq!(standing, expected, "{target:?} after {elapsed}s of {timeout}s");
         }
     }
 
