@@ -12,7 +12,7 @@ variable "cluster_name" {
 }
 
 variable "node_groups" {
-  description = "The zones, by name or ID, expected for each managed node group. A name also matches the group that has it as its prefix."
+  description = "The zones, by name or ID, expected for each managed node group. A group goes by its name, its name prefix, or its key in the EKS module."
   type        = map(list(string))
   default     = {}
   nullable    = false

@@ -43,6 +43,7 @@ data "external" "lookup" {
     subnet_ids        = jsonencode(compact(var.subnet_ids))
     tier              = var.tier
     eks_control_plane = var.eks_control_plane
+    instance_types    = jsonencode(var.instance_types)
     retry_for         = coalesce(var.retry_for, var.allow_missing ? "0s" : "3s")
     timeout           = var.timeout
 

@@ -29,8 +29,8 @@ resource "terraform_data" "demands" {
     }
 
     precondition {
-      condition     = local.look_up ? true : var.vpc_id == null && var.tier == null && length(var.subnet_ids) == 0 && !var.eks_control_plane
-      error_message = "vpc_id, tier, subnet_ids and eks_control_plane belong to a lookup. With subnets, pass only those you want, or filter by tags or cidrs."
+      condition     = local.look_up ? true : var.vpc_id == null && var.tier == null && length(var.subnet_ids) == 0
+      error_message = "vpc_id, tier and subnet_ids belong to a lookup. With subnets, pass only those you want, or filter by tags or cidrs."
     }
 
     precondition {
@@ -41,7 +41,7 @@ resource "terraform_data" "demands" {
     precondition {
       condition = var.pick != "error" || length(local.ambiguous_zones) == 0
       error_message = join("\n", concat(
-        [for zone in local.ambiguous_zones : "Several subnets match in ${zone}: ${join(", ", local.matches[zone][*].cidr)}."],
+        [for zone in local.ambiguous_zones : "Several subnets match in ${zone}: ${join(", ", [for subnet in local.matches[zone] : coalesce(subnet.cidr, subnet.id)])}."],
         ["Add a filter, or set pick to first or all."],
       ))
     }

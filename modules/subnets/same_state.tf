@@ -5,13 +5,19 @@
 # value into a wholly unknown one (try, can, lookup, sort) is given more than one attribute.
 
 locals {
+  optional_attributes = { availability_zone = null, availability_zone_id = null, cidr_block = null, ipv6_cidr_block = null, outpost_arn = null, tags = null }
+
+  # Not a conditional, whose two results would need the same type.
+  complete_subnets = [for subnet in [var.subnets, []][local.look_up ? 1 : 0] : merge(local.optional_attributes, subnet)]
+
   subnets = [
-    for subnet in(local.look_up ? [] : var.subnets) : {
-      id      = subnet.id
-      cidr    = subnet.cidr_block == null || subnet.cidr_block == "" ? subnet.ipv6_cidr_block : subnet.cidr_block
-      zone    = subnet.availability_zone
-      zone_id = subnet.availability_zone_id
-      tags    = subnet.tags
+    for subnet in local.complete_subnets : {
+      id         = tostring(subnet.id)
+      cidr       = tostring(subnet.cidr_block == null || subnet.cidr_block == "" ? subnet.ipv6_cidr_block : subnet.cidr_block)
+      zone       = tostring(subnet.availability_zone)
+      zone_id    = tostring(subnet.availability_zone_id)
+      on_outpost = subnet.outpost_arn != null && subnet.outpost_arn != ""
+      tags       = tomap({ for name, value in merge({}, subnet.tags) : name => tostring(value) })
     }
   ]
 
@@ -26,6 +32,8 @@ locals {
     for zone, subnets in local.in_zone : zone => [
       for subnet in subnets : { id = subnet.id, cidr = subnet.cidr, zone = subnet.zone, zone_id = subnet.zone_id, tier = "unknown" }
       if alltrue(concat(
+        [local.zone_problem[zone] == null],
+        [var.eks_control_plane ? !subnet.on_outpost : true],
         [length(var.cidrs) == 0 ? true : anytrue([for cidr in var.cidrs : cidr == subnet.cidr])],
         [
           for key, wanted in var.tags :
@@ -36,14 +44,14 @@ locals {
   }
 
   # values() orders by key: IPv4 before IPv6, then the address with its numbers padded.
-  # A lone subnet is not sorted, so its CIDR may be unknown or left out.
+  # A lone subnet is not sorted, so its CIDR may be unknown. Subnets without a CIDR keep their order.
   given = {
     for zone, subnets in local.filtered : zone => length(subnets) < 2 ? subnets : values({
       for index, subnet in subnets :
       format(
-        "%d %s %d",
-        length(regexall(":", subnet.cidr)) > 0 ? 6 : 4,
-        join("", formatlist("%04s", regexall("[0-9a-f]+", split("/", subnet.cidr)[0]))),
+        "%d %s %04d",
+        length(regexall(":", coalesce(subnet.cidr, "0"))) > 0 ? 6 : 4,
+        join("", formatlist("%04s", regexall("[0-9a-f]+", split("/", coalesce(subnet.cidr, "0"))[0]))),
         index,
       ) => subnet
     })
@@ -53,7 +61,10 @@ locals {
     for zone in local.missing_zones :
     length(local.in_zone[zone]) == 0
     ? "None of the given subnets is in ${zone}."
-    : "The tags and cidrs filters leave none of the subnets in ${zone}: ${join(", ", compact(local.in_zone[zone][*].cidr))}."
+    : coalesce(
+      local.zone_problem[zone],
+      "The filters leave none of the subnets in ${zone}: ${join(", ", [for subnet in local.in_zone[zone] : coalesce(subnet.cidr, subnet.id)])}.",
+    )
   ])
 }
 

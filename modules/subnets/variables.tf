@@ -30,16 +30,14 @@ variable "vpc_id" {
 }
 
 variable "subnets" {
-  description = "Subnets of this state, such as values(aws_subnet.private). They are mapped without the helper."
-  type = list(object({
-    id                   = string
-    availability_zone    = optional(string)
-    availability_zone_id = optional(string)
-    cidr_block           = optional(string)
-    ipv6_cidr_block      = optional(string)
-    tags                 = optional(map(string), {})
-  }))
-  default = null
+  description = "Subnets of this state, mapped without the helper: aws_subnet resources, or objects with id and availability_zone."
+  type        = any # With an object type, Terraform would reject plain IDs before the message below could say what to do.
+  default     = null
+
+  validation {
+    condition     = var.subnets == null ? true : alltrue([for subnet in var.subnets : can(subnet.id)])
+    error_message = "subnets must be a list of objects, since an ID does not tell its zone. From terraform-aws-modules/vpc, give [for index, id in module.vpc.private_subnets : { id = id, availability_zone = element(module.vpc.azs, index) }]. For the IDs of another state, use vpc_id and subnet_ids."
+  }
 }
 
 ################################################################################
@@ -89,10 +87,22 @@ variable "tier" {
 }
 
 variable "eks_control_plane" {
-  description = "Leave out subnets that EKS refuses for a control plane. Only with vpc_id."
+  description = "Leave out subnets that EKS refuses for a control plane."
   type        = bool
   default     = false
   nullable    = false
+}
+
+variable "instance_types" {
+  description = "Instance types, all of which a subnet's zone must offer."
+  type        = list(string)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for name in var.instance_types : can(regex("^[a-z][0-9a-z-]*[.][0-9a-z][0-9a-z-]*$", name))])
+    error_message = "instance_types must hold instance types such as m7g.large."
+  }
 }
 
 variable "pick" {

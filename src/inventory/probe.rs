@@ -37,6 +37,7 @@ impl Aws {
             Action::DescribeRouteTables => self.route_tables(VPC).await.map(drop),
             Action::DescribeNetworkInterfaces => self.enis(nowhere).await.map(drop),
             Action::DescribeInstances => self.instances(nowhere).await.map(drop),
+            Action::DescribeInstanceTypeOfferings => self.offerings(&["t3.micro".to_owned()]).await.map(drop),
             Action::DescribeSecurityGroups => self.security_groups(nowhere).await.map(drop),
             Action::DescribeVpcEndpoints => self.vpc_endpoints(nowhere).await.map(drop),
             Action::DescribeInstanceConnectEndpoints => self.instance_connect_endpoints(nowhere).await.map(drop),

@@ -3,12 +3,12 @@
 use futures::try_join;
 use unmoor_core::base::error::{Error, Result};
 use unmoor_core::placement::Observed;
-use unmoor_core::subnets::{Candidate, candidates};
+use unmoor_core::subnets::{Candidate, Query, candidates};
 
 use super::cluster;
 use crate::gateways::aws::{Aws, Filter};
 
-pub async fn candidates_in(aws: &Aws, vpc_id: &str, needs_tiers: bool) -> Result<Vec<Candidate>> {
+pub async fn candidates_in(aws: &Aws, vpc_id: &str, query: &Query, needs_tiers: bool) -> Result<Vec<Candidate>> {
     let tables = async {
         if needs_tiers {
             aws.route_tables(vpc_id).await
@@ -16,8 +16,26 @@ pub async fn candidates_in(aws: &Aws, vpc_id: &str, needs_tiers: bool) -> Result
             Ok(Vec::new())
         }
     };
-    let (subnets, tables) = try_join!(aws.subnets(Filter::vpc(vpc_id)), tables)?;
-    Ok(candidates(subnets, &tables))
+    // Without instance types, this makes no call.
+    let offerings = aws.offerings(&query.instance_types);
+    let (subnets, tables, offerings) = try_join!(aws.subnets(Filter::vpc(vpc_id)), tables, offerings)?;
+    Ok(candidates(subnets, &tables, &offerings))
+}
+
+/// A VPC that one account shares with another.
+pub struct Sharing {
+    pub owner: String,
+    pub caller: String,
+}
+
+/// `None` if the subnets are the caller's own.
+pub async fn sharing_of(aws: &Aws, candidates: &[Candidate]) -> Result<Option<Sharing>> {
+    let caller = &aws.identity().await?.account;
+    let shared = candidates.iter().find(|found| found.subnet.account != *caller);
+    Ok(shared.map(|found| Sharing {
+        owner: found.subnet.account.clone(),
+        caller: caller.clone(),
+    }))
 }
 
 pub async fn placement_of(aws: &Aws, name: &str) -> Result<Observed> {

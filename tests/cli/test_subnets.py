@@ -119,6 +119,18 @@ def test_the_control_plane_gets_only_zones_that_eks_accepts(aws, run):
     assert run(*command, "--eks-control-plane").expect(0).json == {"us-east-1a": good}
 
 
+def test_a_zone_must_offer_every_instance_type(aws, run, lookup, vpc):
+    private_b = aws.seed.subnet(vpc.id, "20.0.3.0/24", "b")
+    command = ["unmoor-subnets", "--vpc-id", vpc.id, "--tier", "private"]
+    command += ["--instance-type", "t3.micro"]
+    assert run(*command).expect(0).json[B] == private_b
+    assert list(run(*command, "--instance-type", "t2.micro").expect(0).json) == [A, C]
+
+    refused = lookup(zones=B, instance_types="t2.micro,t3.micro").expect(1)
+    assert f"{B} does not offer t2.micro\n" in refused.stderr
+    assert "m7g.large" in lookup(instance_types="t3.*").expect(2).stderr
+
+
 def test_a_zone_never_falls_back_to_another(lookup, vpc):
     refused = lookup(zones=f"{A},{B}", tier="private").expect(1)
     assert refused.stdout == ""

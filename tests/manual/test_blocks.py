@@ -21,6 +21,7 @@ RUN_ELSEWHERE = {
     ("docs/pre-destroy.md", "hcl", ""): "tests/eks/test_manual.py",
     ("docs/terragrunt.md", "hcl", ""): "tests/modules/test_terragrunt.py",
     ("docs/terragrunt.md", "sh", ""): "tests/modules/test_terragrunt.py",
+    ("modules/subnets/README.md", "hcl", ""): "tests/modules/test_subnets_same_state.py",
 }
 # These run the tests, or are run by them.
 SCRIPTS = {

@@ -63,3 +63,48 @@ def test_a_denial_or_an_emptied_name_does_not_stop_a_destroy(aws, env, terraform
     tf.run("plan", "-destroy")
     tf.run("plan", "-destroy", "-var", 'set={cluster_name=""}')
     tf.destroy(env=without_helpers(env), set=strict | {"enabled": False})
+
+
+REPLACED_GROUP = """
+variable "subnet_ids" {}
+variable "strict" {}
+
+resource "aws_eks_node_group" "web" {
+  cluster_name           = "prod"
+  node_group_name_prefix = "web-"
+  node_role_arn          = "arn:aws:iam::123456789012:role/node"
+  subnet_ids             = var.subnet_ids
+
+  scaling_config {
+    min_size     = 1
+    desired_size = 1
+    max_size     = 1
+  }
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+module "placement" {
+  source = "../../modules/placement-check"
+
+  cluster_name     = "prod"
+  node_groups      = { web = ["ap-northeast-2c"] }
+  fail_on_mismatch = var.strict
+
+  depends_on = [aws_eks_node_group.web]
+}
+"""
+
+
+def test_the_strict_check_passes_the_apply_that_replaces_a_misplaced_group(aws, terraform):
+    subnets = aws.eks.describe_cluster(name="prod")["cluster"]["resourcesVpcConfig"]["subnetIds"]
+    tf = terraform(REPLACED_GROUP)
+    (warning,) = diagnostics(tf.apply(subnet_ids=subnets, strict=False), "Warning")
+    assert "every subnet" in warning
+
+    mended = tf.apply(subnet_ids=subnets[1:], strict=True)
+
+    assert "create replacement and then destroy" in mended.stdout
+    assert diagnostics(mended, "Warning") == []

@@ -28,6 +28,7 @@ def net(aws):
 @pytest.mark.parametrize("toolchain", REPEATED, ids=str)
 def test_typed_outputs_and_a_destroy_after_the_subnets_are_gone(aws, net, terraform, toolchain):
     role = f"arn:aws:iam::{ACCOUNT_ID}:role/lookup"
+    aws.seed.subnet(net.vpc, "10.0.3.0/24", "b")
     queries = {
         "private": PRIVATE,
         "all": {"zones": [C, A], "pick": "all", "eks_control_plane": True},
@@ -35,6 +36,7 @@ def test_typed_outputs_and_a_destroy_after_the_subnets_are_gone(aws, net, terraf
         "tagged": {"zones": [A, C], "tags": {"Name": "*"}, "allow_missing": True},
         "by_cidr": {"zones": [A], "cidrs": ["10.0.10.0/24"]},
         "by_id": {"zones": [A.upper()], "subnet_ids": [net.public_a]},
+        "by_type": {"zones": [B, C], "instance_types": ["t2.micro"], "allow_missing": True},
     }
     tf = terraform(CONFIGURATIONS / "lookup", toolchain, {"vpc_id": net.vpc, "queries": queries})
 
@@ -59,6 +61,7 @@ def test_typed_outputs_and_a_destroy_after_the_subnets_are_gone(aws, net, terraf
     }
     assert got["by_cidr"]["subnet_ids"] == [net.public_a]
     assert got["by_id"]["subnet_id_by_zone"] == {A.upper(): net.public_a}
+    assert got["by_type"]["subnet_id_by_zone"] == {C: net.private_c}
     assert {call.role_arn for call in aws.helper_calls("ec2:*")} == {None, role}
 
     aws.ec2.delete_subnet(SubnetId=net.private_c)

@@ -6,6 +6,7 @@ import pytest
 
 from modules.support import CONFIGURATIONS, REPEATED, diagnostics, planned, rewrite
 from rig.environment import without_helpers
+from rig.manual import blocks
 
 A, B, C = (f"ap-northeast-2{letter}" for letter in "abc")
 
@@ -40,6 +41,40 @@ def test_a_new_tag_subnet_or_zone_replaces_no_unrelated_node_group(terraform, to
     # Subnets that are in neither AWS nor the state must not stop the rest of a destroy.
     tf.destroy("-target=aws_subnet.this")
     assert "aws_vpc.this: Destruction complete" in tf.destroy().stdout
+
+
+VPC_MODULE = f"""
+resource "terraform_data" "subnet" {{
+  count = 2
+}}
+
+output "azs" {{
+  value = ["{C}", "{A}"]
+}}
+
+output "private_subnets" {{
+  value = terraform_data.subnet[*].id
+}}
+"""
+BESIDE_THE_VPC_MODULE = """
+module "vpc" {
+  source = "./vpc"
+}
+
+output "all" {
+  value = [module.vpc.private_subnets, module.private.subnet_id_by_zone]
+}
+"""
+
+
+def test_the_pages_first_example_needs_only_the_vpc_modules_ids_and_zones(terraform):
+    (example,) = blocks("modules/subnets/README.md", "hcl")
+    tf = terraform({"main.tf": example + BESIDE_THE_VPC_MODULE, "vpc/main.tf": VPC_MODULE})
+
+    tf.apply()
+
+    (first, second), by_zone = tf.outputs()["all"]
+    assert by_zone == {C: first, A: second}
 
 
 def test_a_zone_that_is_unknown_at_plan_time_stops_the_plan(terraform):
@@ -125,4 +160,43 @@ def test_no_match_or_several_say_why(terraform):
         f"None of the given subnets is in {B}.",
         f"leave none of the subnets in {C}: 10.0.2.0/24.",
     ):
+        assert any(message in error for error in errors), errors
+
+
+def test_zones_that_eks_refuses_or_that_lack_an_instance_type(aws, terraform):
+    aws.region = "us-east-1"
+    listed = aws.ec2.describe_availability_zones()["AvailabilityZones"]
+    name_of = {zone["ZoneId"]: zone["ZoneName"] for zone in listed}
+    good, old, local = name_of["use1-az1"], name_of["use1-az3"], "us-east-1-bos-1a"
+    # As terraform-aws-modules/vpc gives them: no zone ID, and no CIDR to sort by.
+    subnets = [
+        {"id": "good-2", "availability_zone": good},
+        {"id": "good-1", "availability_zone": good},
+        {"id": "outpost", "availability_zone": good, "outpost_arn": "arn:aws:outposts:::op-1"},
+        {"id": "old", "availability_zone": old},
+        {"id": "local", "availability_zone": local},
+    ]
+    control_plane = {"subnets": subnets, "eks_control_plane": True, "pick": "all"}
+    types = {"subnets": subnets, "instance_types": ["t2.micro", "t3.micro"], "pick": "first"}
+    lenient = {"zones": [good, old, local], "allow_missing": True}
+    cases = {
+        "control_plane": control_plane | lenient,
+        "both_types": types | lenient,
+        "one_type": types | lenient | {"instance_types": ["t2.micro"]},
+    }
+    tf = terraform(mapping(cases) | {"provider.tf": 'provider "aws" { region = "us-east-1" }'})
+
+    tf.apply()
+
+    assert {name: got["subnet_ids"] for name, got in tf.outputs().items()} == {
+        "control_plane": ["good-2", "good-1"],
+        "both_types": ["good-2"],
+        "one_type": ["good-2", "old"],
+    }
+    strict = {"zones": [good, old]}
+    cases = {"control_plane": control_plane | strict, "both_types": types | strict}
+    tf.write("main.tf.json", mapping(cases)["main.tf.json"])
+    errors = diagnostics(tf.run("plan", check=False), "Error")
+    assert len(errors) == len(cases), errors
+    for message in (f"EKS puts no control plane in {old}.", f"{old} does not offer t3.micro."):
         assert any(message in error for error in errors), errors

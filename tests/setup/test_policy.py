@@ -51,6 +51,7 @@ def exactly(aws, policy):
 def test_subnets(aws, run, stage, exactly):
     with exactly("subnets"):
         run("unmoor-subnets", "--vpc-id", stage.vpc, "--tier", "private").expect(0)
+        run("unmoor-subnets", "--vpc-id", stage.vpc, "--instance-type", "t3.micro").expect(0)
         run("unmoor-subnets", "--vpc-id", aws.seed.vpc("10.1.0.0/16"), "--retry-for", 0).expect(1)
 
 

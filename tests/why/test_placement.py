@@ -1,6 +1,7 @@
 """`unmoor-subnets placement`: where node groups may run, and where they do."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -53,6 +54,39 @@ def test_the_misspelt_key_puts_both_groups_in_one_zone(aws, check, subnets, snap
     result = check("--node-group", f"a={A}", "--node-group", f"c={C}", "--min-zones", 2)
 
     assert result.expect(3).stdout == snapshot
+
+
+def test_with_no_expectation_it_shows_the_groups_and_points_out_the_mistake(aws, check, subnets):
+    for name in ("one", "two"):
+        aws.seed.node_group("prod", name, subnets.values())
+
+    text = check().expect(0).stdout
+    document = check("--json").expect(0).json
+
+    assert f"subnet: {subnets[C]} in {C}" in text
+    assert text.count(f"running nodes: 1 in {A}") == 2
+    assert "All 2 node groups have the same subnets." in text
+    assert f"All 2 running nodes are in {A}." in text
+    assert [notice["kind"] for notice in document["notices"]] == ["same-subnets", "one-zone"]
+    assert document["node_groups"][0] == {
+        "name": "one",
+        "deleting": False,
+        "subnets": {subnets[A]: A, subnets[C]: C},
+        "nodes": {A: 1},
+    }
+
+
+def test_a_key_finds_the_newest_group_with_its_launch_template(aws, check, subnets):
+    template = {"name": f"one-{GENERATED}"}
+    # The newer group's name comes first in the alphabet.
+    for name, day, ids in ((f"web-{GENERATED}", 1, subnets.values()), ("web", 2, [subnets[A]])):
+        created = datetime(2026, 1, day, tzinfo=UTC)
+        aws.seed.node_group("prod", name, ids, launchTemplate=template, createdAt=created)
+
+    check("--node-group", f"one={A}").expect(0)
+    (mismatch,) = mismatches(check, "--node-group", f"one={C}")
+
+    assert mismatch["group"] == "web"
 
 
 def test_a_group_in_the_wrong_subnet(aws, check, subnets):
@@ -151,8 +185,8 @@ def test_a_missing_cluster_or_a_denial_fails_a_person_but_never_a_query(aws, run
 
 @pytest.mark.parametrize(
     "flags",
-    [[], ["--node-group", "web"], ["--node-group", "web="], ["--min-zones", "two"]],
-    ids=["nothing", "no equals sign", "no zone", "not a number"],
+    [["--node-group", "web"], ["--node-group", "web="], ["--min-zones", "two"]],
+    ids=["no equals sign", "no zone", "not a number"],
 )
 def test_bad_input_makes_no_call(aws, check, flags):
     check(*flags).expect(2)

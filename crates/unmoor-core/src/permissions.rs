@@ -138,6 +138,7 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
     let sweep = [&clean_vpc[..], &find_all, &delete_also].concat();
     let of = |helper: &Helper| match helper {
         Helper::Subnets => vec![
+            Action::DescribeInstanceTypeOfferings,
             Action::DescribeRouteTables,
             Action::DescribeSubnets,
             Action::DescribeVpcs,

@@ -3,29 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ipnet::IpNet;
-use serde::Serialize;
 
-use crate::base::text;
 use crate::kinds::vpc::{RouteTable, Subnet};
 
 /// From the EKS User Guide's network requirements, December 2024.
 const ZONES_EKS_REFUSES: [&str; 3] = ["use1-az3", "usw1-az2", "cac1-az3"];
-const MOST_SUBNETS_LISTED: usize = 24;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Tier {
     Public,
     Private,
-}
-
-impl Tier {
-    fn name(tier: Option<Self>) -> &'static str {
-        match tier {
-            Some(Self::Public) => "public",
-            Some(Self::Private) => "private",
-            None => "unknown",
-        }
-    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -36,6 +23,14 @@ pub struct Query {
     pub subnet_ids: Vec<String>,
     pub tier: Option<Tier>,
     pub eks_control_plane: bool,
+    /// A zone must offer them all.
+    pub instance_types: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Offering {
+    pub instance_type: String,
+    pub zone_id: String,
 }
 
 #[derive(Debug, Clone)]
@@ -43,52 +38,8 @@ pub struct Candidate {
     pub subnet: Subnet,
     /// `None` when route tables were not read, or none applies.
     pub tier: Option<Tier>,
-}
-
-#[derive(Serialize)]
-pub struct Details<'a> {
-    id: &'a str,
-    cidr: String,
-    zone: &'a str,
-    zone_id: &'a str,
-    tier: &'static str,
-}
-
-impl Candidate {
-    fn cidr(&self) -> String {
-        self.subnet.cidrs.first().map(IpNet::to_string).unwrap_or_default()
-    }
-
-    pub fn details(&self) -> Details<'_> {
-        let Subnet { id, zone, zone_id, .. } = &self.subnet;
-        Details {
-            id,
-            cidr: self.cidr(),
-            zone,
-            zone_id,
-            tier: Tier::name(self.tier),
-        }
-    }
-
-    /// One line for an error message, with the tags that the query asked about.
-    pub fn describe(&self, query: &Query) -> String {
-        let Subnet {
-            id,
-            zone,
-            zone_id,
-            tags,
-            ..
-        } = &self.subnet;
-        let mut line = format!("{id}  {zone} ({zone_id})  {}", self.cidr());
-        if self.tier.is_some() {
-            line += &format!("  {}", Tier::name(self.tier));
-        }
-        let asked = |key: &str| key == "Name" || query.tags.keys().any(|wanted| wanted.eq_ignore_ascii_case(key));
-        for (key, value) in tags.0.iter().filter(|(key, _)| asked(key)) {
-            line += &format!("  {key}={}", text::shorten(value, 60));
-        }
-        text::one_line(&line)
-    }
+    /// Those of the types asked about that its zone offers.
+    pub instance_types: BTreeSet<String>,
 }
 
 pub fn is_in_zone(zone: &str, subnet: &Subnet) -> bool {
@@ -96,8 +47,8 @@ pub fn is_in_zone(zone: &str, subnet: &Subnet) -> bool {
 }
 
 /// The VPC's subnets with their tiers, lowest CIDR first, whatever order AWS gave them in.
-pub fn candidates(subnets: Vec<Subnet>, tables: &[RouteTable]) -> Vec<Candidate> {
-    let with_tier = |subnet: Subnet| {
+pub fn candidates(subnets: Vec<Subnet>, tables: &[RouteTable], offerings: &[Offering]) -> Vec<Candidate> {
+    let candidate = |subnet: Subnet| {
         let own = tables.iter().find(|table| table.subnet_ids.contains(&subnet.id));
         let table = own.or_else(|| tables.iter().find(|table| table.main));
         let tier = table.map(|table| {
@@ -107,9 +58,15 @@ pub fn candidates(subnets: Vec<Subnet>, tables: &[RouteTable]) -> Vec<Candidate>
                 Tier::Private
             }
         });
-        Candidate { subnet, tier }
+        let offered = offerings.iter().filter(|offering| offering.zone_id == subnet.zone_id);
+        let instance_types = offered.map(|offering| offering.instance_type.clone()).collect();
+        Candidate {
+            subnet,
+            tier,
+            instance_types,
+        }
     };
-    let mut candidates: Vec<_> = subnets.into_iter().map(with_tier).collect();
+    let mut candidates: Vec<_> = subnets.into_iter().map(candidate).collect();
     candidates.sort_by_key(|candidate| (candidate.subnet.cidrs.first().copied(), candidate.subnet.id.clone()));
     candidates.dedup_by(|a, b| a.subnet.id == b.subnet.id);
     candidates
@@ -122,67 +79,113 @@ fn suits_control_plane(subnet: &Subnet) -> bool {
         && !ZONES_EKS_REFUSES.contains(&subnet.zone_id.as_str())
 }
 
-type Test<'a> = Box<dyn Fn(&Candidate) -> bool + 'a>;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Filter<'a> {
+    SubnetIds,
+    Cidrs,
+    Tag { key: &'a str, value: &'a str },
+    Tier(Tier),
+    EksControlPlane,
+    InstanceTypes,
+}
+
+/// Why a zone has no match.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Reason<'a> {
+    NoSubnet,
+    /// The filter removed the last `count` candidates.
+    Filtered {
+        filter: Filter<'a>,
+        count: usize,
+    },
+    /// For each zone that still had a candidate, the instance types that it lacks.
+    NotOffered(BTreeMap<&'a str, Vec<&'a str>>),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Miss<'a> {
+    /// `None` if any zone would have done.
+    pub zone: Option<&'a str>,
+    pub reason: Reason<'a>,
+}
+
+#[derive(Default)]
+pub struct Selection<'a> {
+    /// Keyed as the zones were spelled; each list is lowest CIDR first and never empty.
+    pub by_zone: BTreeMap<String, Vec<&'a Candidate>>,
+    pub misses: Vec<Miss<'a>>,
+}
 
 impl Query {
-    fn filters(&self) -> Vec<(String, Test<'_>)> {
-        let mut filters: Vec<(String, Test)> = Vec::new();
+    fn filters(&self) -> Vec<Filter<'_>> {
+        let mut filters = Vec::new();
         if !self.subnet_ids.is_empty() {
-            filters.push((
-                "subnet_ids".into(),
-                Box::new(|found| self.subnet_ids.contains(&found.subnet.id)),
-            ));
+            filters.push(Filter::SubnetIds);
         }
         if !self.cidrs.is_empty() {
-            filters.push((
-                "cidrs".into(),
-                Box::new(|found| found.subnet.cidrs.iter().any(|cidr| self.cidrs.contains(cidr))),
-            ));
+            filters.push(Filter::Cidrs);
         }
-        for (key, wanted) in &self.tags {
-            let fits = move |found: &Candidate| {
-                found
-                    .subnet
-                    .tags
-                    .get(key)
-                    .is_some_and(|value| wanted == "*" || wanted == value)
-            };
-            filters.push((text::one_line(&format!("tags ({key}={wanted})")), Box::new(fits)));
+        for (key, value) in &self.tags {
+            filters.push(Filter::Tag { key, value });
         }
-        if self.tier.is_some() {
-            filters.push((
-                format!("tier ({})", Tier::name(self.tier)),
-                Box::new(|found| found.tier == self.tier),
-            ));
+        if let Some(tier) = self.tier {
+            filters.push(Filter::Tier(tier));
         }
         if self.eks_control_plane {
-            filters.push((
-                "eks_control_plane".into(),
-                Box::new(|found| suits_control_plane(&found.subnet)),
-            ));
+            filters.push(Filter::EksControlPlane);
+        }
+        if !self.instance_types.is_empty() {
+            filters.push(Filter::InstanceTypes);
         }
         filters
     }
 
-    /// The subnets that pass every filter, or the filter that removed the last of them.
-    fn narrow<'a>(&self, mut left: Vec<&'a Candidate>) -> Result<Vec<&'a Candidate>, String> {
-        if left.is_empty() {
-            return Err("the VPC has no subnet there".into());
+    fn passes(&self, filter: Filter<'_>, candidate: &Candidate) -> bool {
+        let subnet = &candidate.subnet;
+        match filter {
+            Filter::SubnetIds => self.subnet_ids.contains(&subnet.id),
+            Filter::Cidrs => subnet.cidrs.iter().any(|cidr| self.cidrs.contains(cidr)),
+            Filter::Tag { key, value } => subnet.tags.get(key).is_some_and(|own| value == "*" || value == own),
+            Filter::Tier(tier) => candidate.tier == Some(tier),
+            Filter::EksControlPlane => suits_control_plane(subnet),
+            Filter::InstanceTypes => self.types_lacking(candidate).is_empty(),
         }
-        for (name, passes) in self.filters() {
-            let before = left.len();
-            left.retain(|candidate| passes(candidate));
-            if left.is_empty() {
-                return Err(format!(
-                    "the filter {name} removed the last {}",
-                    text::count(before, "candidate")
-                ));
+    }
+
+    fn types_lacking(&self, candidate: &Candidate) -> Vec<&str> {
+        let wanted = self.instance_types.iter().map(String::as_str);
+        wanted
+            .filter(|name| !candidate.instance_types.contains(*name))
+            .collect()
+    }
+
+    /// The subnets that pass every filter, or what removed the last of them.
+    fn narrow<'a>(&'a self, mut left: Vec<&'a Candidate>) -> Result<Vec<&'a Candidate>, Reason<'a>> {
+        if left.is_empty() {
+            return Err(Reason::NoSubnet);
+        }
+        for filter in self.filters() {
+            if !left.iter().any(|candidate| self.passes(filter, candidate)) {
+                return Err(self.reason(filter, &left));
             }
+            left.retain(|candidate| self.passes(filter, candidate));
         }
         Ok(left)
     }
 
-    pub fn select<'a>(&self, candidates: &'a [Candidate]) -> Selection<'a> {
+    fn reason<'a>(&'a self, filter: Filter<'a>, removed: &[&'a Candidate]) -> Reason<'a> {
+        if filter != Filter::InstanceTypes {
+            let count = removed.len();
+            return Reason::Filtered { filter, count };
+        }
+        let mut lacking = BTreeMap::new();
+        for &candidate in removed {
+            lacking.insert(candidate.subnet.zone.as_str(), self.types_lacking(candidate));
+        }
+        Reason::NotOffered(lacking)
+    }
+
+    pub fn select<'a>(&'a self, candidates: &'a [Candidate]) -> Selection<'a> {
         let mut selection = Selection::default();
         if self.zones.is_empty() {
             match self.narrow(candidates.iter().collect()) {
@@ -195,43 +198,23 @@ impl Query {
                             .push(found);
                     }
                 }
-                Err(why) => selection.misses.push(format!("no subnet matches in any zone: {why}")),
+                Err(reason) => selection.misses.push(Miss { zone: None, reason }),
             }
         }
-        for zone in self.zones.iter().collect::<BTreeSet<_>>() {
-            match self.narrow(
-                candidates
-                    .iter()
-                    .filter(|found| is_in_zone(zone, &found.subnet))
-                    .collect(),
-            ) {
+        for zone in self.zones.iter().map(String::as_str).collect::<BTreeSet<_>>() {
+            let in_zone = candidates.iter().filter(|found| is_in_zone(zone, &found.subnet));
+            match self.narrow(in_zone.collect()) {
                 Ok(matches) => {
-                    selection.by_zone.insert(zone.clone(), matches);
+                    selection.by_zone.insert(zone.to_owned(), matches);
                 }
-                Err(why) => selection.misses.push(format!("no subnet matches in {zone}: {why}")),
+                Err(reason) => selection.misses.push(Miss {
+                    zone: Some(zone),
+                    reason,
+                }),
             }
         }
         selection
     }
-
-    pub fn list(&self, candidates: &[&Candidate]) -> String {
-        let mut lines: Vec<_> = candidates
-            .iter()
-            .take(MOST_SUBNETS_LISTED)
-            .map(|found| found.describe(self))
-            .collect();
-        if candidates.len() > MOST_SUBNETS_LISTED {
-            lines.push(format!("... and {} more", candidates.len() - MOST_SUBNETS_LISTED));
-        }
-        lines.iter().map(|line| format!("\n  {line}")).collect()
-    }
-}
-
-#[derive(Default)]
-pub struct Selection<'a> {
-    /// Keyed as the zones were spelled; each list is lowest CIDR first and never empty.
-    pub by_zone: BTreeMap<String, Vec<&'a Candidate>>,
-    pub misses: Vec<String>,
 }
 
 #[cfg(test)]
@@ -261,23 +244,13 @@ mod tests {
         ]
     }
 
-    fn answer(query: &Query, subnets: Vec<Subnet>, tables: &[RouteTable]) -> (Vec<String>, Vec<String>) {
-        let candidates = candidates(subnets, tables);
-        let Selection { by_zone, misses } = query.select(&candidates);
-        let ids = |matches: &[&Candidate]| {
-            matches
-                .iter()
-                .map(|found| found.subnet.id.clone())
-                .collect::<Vec<_>>()
-                .join(",")
-        };
-        (
-            by_zone
-                .iter()
-                .map(|(zone, matches)| format!("{zone}={}", ids(matches)))
-                .collect(),
-            misses,
-        )
+    fn found(selection: &Selection<'_>) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (zone, matches) in &selection.by_zone {
+            let ids: Vec<&str> = matches.iter().map(|found| found.subnet.id.as_str()).collect();
+            lines.push(format!("{zone}={}", ids.join(",")));
+        }
+        lines
     }
 
     #[test]
@@ -290,7 +263,8 @@ mod tests {
         for _ in 0..20 {
             let mut subnets = vpc();
             random.shuffle(&mut subnets);
-            assert_eq!(answer(&query, subnets, &[]).0, ["USE1-AZ1=nine,ten"]);
+            let all = candidates(subnets, &[], &[]);
+            assert_eq!(found(&query.select(&all)), ["USE1-AZ1=nine,ten"]);
         }
     }
 
@@ -300,7 +274,8 @@ mod tests {
             eks_control_plane: true,
             ..Query::default()
         };
-        assert_eq!(answer(&query, vpc(), &[]).0, ["us-east-1a=nine,ten"]);
+        let all = candidates(vpc(), &[], &[]);
+        assert_eq!(found(&query.select(&all)), ["us-east-1a=nine,ten"]);
     }
 
     #[test]
@@ -316,23 +291,62 @@ mod tests {
                 ..Default::default()
             },
         ];
-        let zones = ["us-east-1a", "us-east-1c", "us-east-1e"].map(String::from).into();
-        let (found, misses) = answer(
-            &Query {
-                zones,
-                tier: Some(Tier::Private),
-                ..Query::default()
-            },
-            vpc(),
-            &tables,
-        );
-        assert_eq!(found, ["us-east-1a=ten"]);
+        let query = Query {
+            zones: ["us-east-1a", "us-east-1c", "us-east-1e"].map(String::from).into(),
+            tier: Some(Tier::Private),
+            ..Query::default()
+        };
+        let all = candidates(vpc(), &tables, &[]);
+        let selection = query.select(&all);
+        assert_eq!(found(&selection), ["us-east-1a=ten"]);
+        let filter = Filter::Tier(Tier::Private);
         assert_eq!(
-            misses,
+            selection.misses,
             [
-                "no subnet matches in us-east-1c: the VPC has no subnet there",
-                "no subnet matches in us-east-1e: the filter tier (private) removed the last 1 candidate",
+                Miss {
+                    zone: Some("us-east-1c"),
+                    reason: Reason::NoSubnet
+                },
+                Miss {
+                    zone: Some("us-east-1e"),
+                    reason: Reason::Filtered { filter, count: 1 }
+                },
             ]
+        );
+    }
+
+    #[test]
+    fn a_zone_must_offer_every_instance_type() {
+        let offered = [
+            ("t2.micro", "use1-az1"),
+            ("t2.micro", "use1-az3"),
+            ("m7g.large", "use1-az1"),
+        ];
+        let offerings = offered.map(|(instance_type, zone_id)| Offering {
+            instance_type: instance_type.into(),
+            zone_id: zone_id.into(),
+        });
+        let all = candidates(vpc(), &[], &offerings);
+        let query = |zones: &[&str], types: &[&str]| Query {
+            zones: zones.iter().map(|zone| zone.to_string()).collect(),
+            instance_types: types.iter().map(|name| name.to_string()).collect(),
+            ..Query::default()
+        };
+
+        let one = query(&[], &["t2.micro"]);
+        assert_eq!(found(&one.select(&all)), ["us-east-1a=nine,ten", "us-east-1e=refused"]);
+        let both = query(&[], &["m7g.large", "t2.micro"]);
+        assert_eq!(found(&both.select(&all)), ["us-east-1a=nine,ten"]);
+        assert!(both.select(&all).misses.is_empty());
+
+        let demanded = query(&["use1-az3"], &["m7g.large", "t2.micro"]);
+        let reason = Reason::NotOffered(BTreeMap::from([("us-east-1e", vec!["m7g.large"])]));
+        assert_eq!(
+            demanded.select(&all).misses,
+            [Miss {
+                zone: Some("use1-az3"),
+                reason
+            }]
         );
     }
 }

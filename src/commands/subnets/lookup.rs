@@ -6,14 +6,15 @@ use std::time::Duration;
 use ipnet::IpNet;
 use unmoor_core::base::error::{Error, Result};
 use unmoor_core::base::exit::Exit;
-use unmoor_core::base::{duration, ids, text};
-use unmoor_core::subnets::{Candidate, Query, Tier};
+use unmoor_core::base::{duration, ids};
+use unmoor_core::subnets::{Candidate, Miss, Query, Tier};
 
 use crate::commands::options::{self, List, Lists, Pairs, Session, list_of};
 use crate::gateways::aws::Aws;
 use crate::inventory::network::find_vpc;
-use crate::inventory::subnets::candidates_in;
+use crate::inventory::subnets::{candidates_in, sharing_of};
 use crate::report::outcome::Outcome;
+use crate::report::subnets as words;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// A subnet made a moment ago can be missing from listings for a second or two.
@@ -50,6 +51,9 @@ pub struct Options {
     /// Leave out subnets where EKS will not put a control plane
     #[arg(long)]
     eks_control_plane: bool,
+    /// Leave out zones that do not offer this instance type
+    #[arg(long = "instance-type", value_name = "TYPE", value_parser = list_of(ids::instance_type))]
+    instance_types: Vec<List>,
     /// With several matches in a zone: fail, take the lowest CIDR, or join them all with commas
     #[arg(long, ignore_case = true, default_value = "error")]
     pick: Pick,
@@ -87,11 +91,12 @@ pub async fn run(options: Options) -> Result<Outcome> {
         subnet_ids: options.subnet_ids.items(),
         tier: options.tier,
         eks_control_plane: options.eks_control_plane,
+        instance_types: options.instance_types.items(),
     };
     let aws = options.session.open(DEFAULT_TIMEOUT).await?;
 
     let needs_tiers = query.tier.is_some() || options.details;
-    let read = async || candidates_in(&aws, vpc_id, needs_tiers).await;
+    let read = async || candidates_in(&aws, vpc_id, &query, needs_tiers).await;
     let retry_for = options.retry_for.unwrap_or(if options.allow_missing {
         Duration::ZERO
     } else {
@@ -105,15 +110,7 @@ pub async fn run(options: Options) -> Result<Outcome> {
 
     let mut result = BTreeMap::new();
     if !selection.misses.is_empty() {
-        let problem = if all.is_empty() && find_vpc(&aws, vpc_id).await?.is_none() {
-            format!("{vpc_id} does not exist in {}", aws.shell.region)
-        } else {
-            format!(
-                "{}\n{}",
-                selection.misses.join("\n"),
-                describe_vpc(&aws, vpc_id, &query, &all).await?
-            )
-        };
+        let problem = explain(&aws, vpc_id, &query, &all, &selection.misses).await?;
         if !options.allow_missing {
             return Err(
                 Error::failed(problem).hint("correct the zones or the filters; allow_missing leaves such zones out")
@@ -125,18 +122,14 @@ pub async fn run(options: Options) -> Result<Outcome> {
     }
     for (zone, matches) in selection.by_zone {
         if options.pick == Pick::Error && matches.len() > 1 {
-            return Err(Error::failed(format!(
-                "{} subnets match in {zone}:{}",
-                matches.len(),
-                query.list(&matches)
-            ))
-            .hint("narrow the filters, or set pick to first or all"));
+            return Err(Error::failed(words::several_match(&zone, &query, &matches))
+                .hint("narrow the filters, or set pick to first or all"));
         }
         let picked = matches
             .iter()
             .take(if options.pick == Pick::All { usize::MAX } else { 1 });
         let value = if options.details {
-            serde_json::json!(picked.map(|found| found.details()).collect::<Vec<_>>()).to_string()
+            serde_json::json!(picked.copied().map(words::details).collect::<Vec<_>>()).to_string()
         } else {
             picked
                 .map(|found| found.subnet.id.as_str())
@@ -148,25 +141,15 @@ pub async fn run(options: Options) -> Result<Outcome> {
     Outcome::json(Exit::Done, &result)
 }
 
-async fn describe_vpc(aws: &Aws, vpc_id: &str, query: &Query, all: &[Candidate]) -> Result<String> {
-    let mut listed: Vec<&Candidate> = all.iter().collect();
-    listed.sort_by_key(|found| &found.subnet.zone);
-    let mut description = format!("{vpc_id} has {}", text::count(all.len(), "subnet"));
-    if !all.is_empty() {
-        description += &format!(":{}", query.list(&listed));
+async fn explain(aws: &Aws, vpc_id: &str, query: &Query, all: &[Candidate], misses: &[Miss<'_>]) -> Result<String> {
+    if all.is_empty() && find_vpc(aws, vpc_id).await?.is_none() {
+        return Ok(format!("{vpc_id} does not exist in {}", aws.shell.region));
     }
-    if !query.tags.is_empty() {
-        let account = &aws.identity().await?.account;
-        if let Some(owner) = all
-            .iter()
-            .map(|found| &found.subnet.account)
-            .find(|owner| *owner != account)
-        {
-            description += &format!(
-                "\nThis VPC is shared by account {owner}, and the owner's tags are invisible to account {account}. \
-                 Filter by tier, cidrs or subnet_ids, or tag the subnets from this account."
-            );
-        }
+    let mut problem = words::no_match(vpc_id, query, all, misses);
+    if !query.tags.is_empty()
+        && let Some(sharing) = sharing_of(aws, all).await?
+    {
+        problem += &words::hidden_tags(&sharing.owner, &sharing.caller);
     }
-    Ok(description)
+    Ok(problem)
 }

@@ -27,7 +27,7 @@ pub(super) struct Options {
 
 #[derive(clap::Subcommand)]
 enum SubnetsCommand {
-    /// Check that each node group is configured for, and runs in, the zones you expect
+    /// Show each node group's subnets, zones and nodes, or check them against the zones you expect
     Placement(placement::Options),
 }
 

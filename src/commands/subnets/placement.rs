@@ -1,4 +1,4 @@
-//! The placement check.
+//! Shows where a cluster's nodes run, or checks that against the zones expected.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -7,20 +7,21 @@ use serde_json::json;
 use unmoor_core::base::error::{Error, Fault, Result};
 use unmoor_core::base::exit::Exit;
 use unmoor_core::base::ids;
-use unmoor_core::placement::{self, Mismatch, Observed};
+use unmoor_core::placement::{self, Observed};
 
 use crate::commands::options::{self, Pairs, Session};
 use crate::inventory::subnets::placement_of;
 use crate::report::outcome::Outcome;
+use crate::report::placement as words;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The cluster to check
+    /// The cluster. With no other option, show its node groups and where their nodes run
     #[arg(long, value_name = "NAME", value_parser = ids::name)]
     cluster_name: String,
-    /// A node group and the zones (names or IDs) it should be in
+    /// A node group, by its name or its key in the EKS module, and the zones (names or IDs) it should be in
     #[arg(long = "node-group", value_name = "NAME=ZONE,ZONE", value_parser = options::pairs)]
     node_groups: Vec<Pairs>,
     /// The least number of zones that the cluster's nodes must cover
@@ -32,36 +33,27 @@ pub struct Options {
 
 pub async fn run(options: Options, is_query: bool) -> Result<Outcome> {
     let expected = expectations(&options)?;
+    if options.node_groups.is_empty() && options.min_zones.is_none() {
+        // A query's answer is `ok`, which must not be said of something that was never checked.
+        if is_query {
+            return Err(Error::bad_input("there is nothing to check").hint("give node_groups or min_zones"));
+        }
+        let overview = observe(&options).await?.overview();
+        return words::overview(&overview, options.session.json);
+    }
     let checked = observe(&options)
         .await
         .map(|observed| placement::check(&observed, &expected, options.min_zones));
-    let report = |mismatches: &[Mismatch]| match mismatches {
-        [] => format!("The nodes of cluster {} are placed as expected.", options.cluster_name),
-        _ => mismatches
-            .iter()
-            .map(Mismatch::to_string)
-            .collect::<Vec<_>>()
-            .join("\n"),
-    };
     if is_query {
         // Terraform reads data sources during a destroy too, and a failure here would block it.
         let (ok, report) = match checked {
-            Ok(mismatches) => (mismatches.is_empty(), report(&mismatches)),
+            Ok(mismatches) => (mismatches.is_empty(), words::report(&options.cluster_name, &mismatches)),
             Err(error) if error.fault == Fault::BadInput => return Err(error),
             Err(error) => (false, format!("Placement was not checked: {error}")),
         };
         return Outcome::json(Exit::Done, &json!({"ok": ok.to_string(), "report": report}));
     }
-    let mismatches = checked?;
-    let exit = if mismatches.is_empty() {
-        Exit::Done
-    } else {
-        Exit::Blocked
-    };
-    if options.session.json {
-        return Outcome::json(exit, &json!({"ok": mismatches.is_empty(), "mismatches": mismatches}));
-    }
-    Ok(Outcome::text(exit, &report(&mismatches)))
+    words::checked(&options.cluster_name, &checked?, options.session.json)
 }
 
 fn expectations(options: &Options) -> Result<BTreeMap<String, Vec<String>>> {
@@ -79,16 +71,7 @@ fn expectations(options: &Options) -> Result<BTreeMap<String, Vec<String>>> {
         name.and_then(|name| Ok((name, zones?)))
             .map_err(|why| Error::bad_input(format!("node group {group:?}: {why}")).hint("see --help"))
     };
-    let expected: BTreeMap<_, _> = options::merge(&options.node_groups)?
-        .into_iter()
-        .map(read)
-        .collect::<Result<_>>()?;
-    if options.node_groups.is_empty() && options.min_zones.is_none() {
-        return Err(
-            Error::bad_input("there is nothing to check").hint("give --node-group NAME=ZONE,ZONE or --min-zones")
-        );
-    }
-    Ok(expected)
+    options::merge(&options.node_groups)?.into_iter().map(read).collect()
 }
 
 async fn observe(options: &Options) -> Result<Observed> {

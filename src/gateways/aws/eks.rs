@@ -14,7 +14,7 @@ use unmoor_core::base::ids::partition_of;
 use unmoor_core::kinds::cluster::{Capability, Cluster};
 use unmoor_core::kinds::compute::{FargateProfile, NodeGroup};
 
-use super::{Aws, owned};
+use super::{Aws, created, owned};
 
 impl Aws {
     pub fn eks(&self) -> &Client {
@@ -250,7 +250,9 @@ fn node_group(group: types::Nodegroup) -> NodeGroup {
     NodeGroup {
         name: owned(group.nodegroup_name()),
         status: owned(group.status().map(|status| status.as_str())),
+        created: created(group.created_at()),
         subnet_ids: group.subnets().to_vec(),
+        launch_template: group.launch_template().and_then(|template| template.name.clone()),
         auto_scaling_groups: scaling_groups.filter_map(|group| group.name.clone()).collect(),
         health_issues: group
             .health()

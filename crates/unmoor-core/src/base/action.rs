@@ -69,10 +69,10 @@ actions! {
     Api::Service("cloudformation") => { reads: DescribeStacks; changes: ; }
     Api::EC2 => {
         reads: DescribeAddresses DescribeEgressOnlyInternetGateways DescribeInstanceConnectEndpoints DescribeInstances
-            DescribeInternetGateways DescribeNatGateways DescribeNetworkAcls DescribeNetworkInterfaces DescribeRegions
-            DescribeRouteTables DescribeSecurityGroups DescribeSecurityGroupReferences DescribeSubnets
-            DescribeVpcEndpoints DescribeVpcEndpointServiceConfigurations DescribeVpcPeeringConnections DescribeVpcs
-            DescribeVpnGateways;
+            DescribeInstanceTypeOfferings DescribeInternetGateways DescribeNatGateways DescribeNetworkAcls
+            DescribeNetworkInterfaces DescribeRegions DescribeRouteTables DescribeSecurityGroups
+            DescribeSecurityGroupReferences DescribeSubnets DescribeVpcEndpoints
+            DescribeVpcEndpointServiceConfigurations DescribeVpcPeeringConnections DescribeVpcs DescribeVpnGateways;
         changes: CreateTags DeleteNetworkInterface DeleteSecurityGroup DeleteTags RevokeSecurityGroupEgress
             RevokeSecurityGroupIngress TerminateInstances;
     }

@@ -56,6 +56,15 @@ pub fn zone(text: &str) -> Parsed {
         .ok_or_else(|| "expected a zone name like eu-west-1a or a zone ID like euw1-az1".into())
 }
 
+pub fn instance_type(text: &str) -> Parsed {
+    let name = text.trim().to_ascii_lowercase();
+    let has_size = name.split_once('.').is_some_and(|(_, size)| made_of(size, "-"));
+    let valid = made_of(&name, "-.") && has_size;
+    valid
+        .then_some(name)
+        .ok_or_else(|| "expected an instance type like m7g.large".into())
+}
+
 /// The name of a cluster, node group, Fargate profile or load balancer.
 pub fn name(text: &str) -> Parsed {
     let name = text.trim();

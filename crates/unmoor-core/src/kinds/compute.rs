@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dependents, ONLY_NAMED, Phase, ResourceKind, Traits};
+use super::{Created, Dependents, ONLY_NAMED, Phase, ResourceKind, Traits};
 use crate::base::tags::Tags;
 
 pub(super) const NODE_GROUP_TRAITS: Traits = Traits {
@@ -22,7 +22,12 @@ pub(super) const FARGATE_PROFILE_TRAITS: Traits = Traits {
 pub struct NodeGroup {
     pub name: String,
     pub status: String,
+    #[serde(default)]
+    pub created: Created,
     pub subnet_ids: Vec<String>,
+    /// The name of the one that it was given.
+    #[serde(default)]
+    pub launch_template: Option<String>,
     pub auto_scaling_groups: Vec<String>,
     pub health_issues: Vec<String>,
     pub tags: Tags,

@@ -6,6 +6,7 @@ use unmoor_core::base::action::Action;
 use unmoor_core::base::error::Result;
 use unmoor_core::kinds::load_balancer::EndpointService;
 use unmoor_core::kinds::vpc::{Endpoint, InstanceConnectEndpoint, RouteTable, Subnet, Vpc};
+use unmoor_core::subnets::Offering;
 
 use super::{Filter, PAGE_SIZE, describe, tags};
 use crate::gateways::aws::{Aws, owned};
@@ -94,6 +95,24 @@ impl Aws {
             self.ec2().describe_subnets().max_results(PAGE_SIZE),
             subnets,
             subnet
+        )
+    }
+
+    /// The zones that offer each of the types.
+    pub async fn offerings(&self, instance_types: &[String]) -> Result<Vec<Offering>> {
+        let request = || {
+            self.ec2()
+                .describe_instance_type_offerings()
+                .location_type(types::LocationType::AvailabilityZoneId)
+                .max_results(PAGE_SIZE)
+        };
+        describe!(
+            self,
+            Action::DescribeInstanceTypeOfferings,
+            Filter::new("instance-type", instance_types),
+            request(),
+            instance_type_offerings,
+            offering
         )
     }
 
@@ -202,6 +221,13 @@ fn subnet(subnet: &types::Subnet) -> Subnet {
             .collect(),
         on_outpost: subnet.outpost_arn().is_some_and(|arn| !arn.is_empty()),
         tags: tags(subnet.tags()),
+    }
+}
+
+fn offering(offering: &types::InstanceTypeOffering) -> Offering {
+    Offering {
+        instance_type: owned(offering.instance_type().map(|name| name.as_str())),
+        zone_id: owned(offering.location()),
     }
 }
 

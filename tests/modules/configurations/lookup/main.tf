@@ -22,6 +22,7 @@ module "lookup" {
   subnet_ids        = try(each.value.subnet_ids, null)
   tier              = try(each.value.tier, null)
   eks_control_plane = try(each.value.eks_control_plane, null)
+  instance_types    = try(each.value.instance_types, null)
   pick              = try(each.value.pick, null)
   allow_missing     = try(each.value.allow_missing, null)
   retry_for         = try(each.value.retry_for, null)

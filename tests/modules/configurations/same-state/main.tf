@@ -37,6 +37,9 @@ module "mapped" {
   subnets = values(aws_subnet.this)
   tags    = { Tier = "private" }
   pick    = "first"
+
+  eks_control_plane = true
+  instance_types    = ["t3.micro"]
 }
 
 # Like a node group, this is replaced when its subnet changes or becomes unknown.
