@@ -148,6 +148,7 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
     .concat();
     let of = |helper: &Helper| match helper {
         Helper::Subnets => vec![
+            Action::DescribeInstanceTypeOfferings,
             Action::DescribeRouteTables,
             Action::DescribeSubnets,
             Action::DescribeVpcs,
