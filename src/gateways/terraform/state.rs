@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use unmoor_core::base::error::{Error, Result};
-use unmoor_core::terraform::state::{Managed, StateDocument, StateResource};
+use unmoor_core::terraform::state::{StateDocument, StateResource};
 
 use crate::gateways::input::{self, MEBIBYTE};
 
