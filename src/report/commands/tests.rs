@@ -128,7 +128,7 @@ fn a_record_is_selected_by_its_name_type_and_set_alone() {
     let command = speller().offer(&judge(Remedy::DeleteDnsRecords(vec![record]))).unwrap();
 
     let (change, listing) = command.split_once(" --change-batch \"$(").unwrap();
-    assert!(change.starts_with("aws route53 change-resource-record-sets --hosted-zone-id Z1 "));
+    assert!(change.contains("run: aws route53 change-resource-record-sets --hosted-zone-id Z1 "));
     let words = shlex::split(listing.strip_suffix(")\"").unwrap()).unwrap();
     let selection = r#"[?(Name==`"\\052.example.com."` && Type==`"A"` && SetIdentifier==`"a\u0060b $(c)"`)]"#;
     assert!(words.iter().any(|word| word.contains(selection)), "{words:?}");

@@ -350,7 +350,7 @@ fn these_do_not_and_each_gets_its_own_change() {
         ),
         (
             "a kept load balancer",
-            |world| world.hook(CLEANUP).keep = vec!["k8s-shop-web".into()],
+            |world| world.hook(CLEANUP).keep = vec!["shop/web".into()],
             by_hand(),
         ),
         (

@@ -243,7 +243,7 @@ fn lost_access_is_restored_for_the_principal_that_is_known() {
 #[test]
 fn a_stacks_termination_protection_is_named_and_respected() {
     let mut scene = live();
-    for name in ["guarded", "plain"] {
+    for name in ["eksctl-guarded", "eksctl-plain"] {
         let stack = Tagged {
             name: name.into(),
             tags: to_tags(&[("alpha.eksctl.io/cluster-name", "prod")]),
@@ -251,18 +251,18 @@ fn a_stacks_termination_protection_is_named_and_respected() {
         };
         push(&mut scene.contents.stacks, stack);
     }
-    scene.contents.protected_stacks.insert("guarded".into());
+    scene.contents.protected_stacks.insert("eksctl-guarded".into());
     let delete = |name: &str| Remedy::DeleteStack {
         cluster: "prod".into(),
         name: name.into(),
     };
     let unprotect = Remedy::UnprotectStack {
         cluster: "prod".into(),
-        name: "guarded".into(),
+        name: "eksctl-guarded".into(),
     };
 
     let answer = scene.why_blocked(SubjectKind::Cluster, "prod");
 
-    assert_eq!(answer.remedies(), [unprotect, delete("guarded"), delete("plain")]);
-    assert_eq!(answer.runnable(), [delete("plain")]);
+    assert_eq!(answer.remedies(), [unprotect, delete("eksctl-guarded"), delete("eksctl-plain")]);
+    assert_eq!(answer.runnable(), [delete("eksctl-plain")]);
 }
