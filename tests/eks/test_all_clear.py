@@ -39,8 +39,8 @@ def test_a_group_that_a_stranger_holds_is_not_called_clear(stage, aws):
     group = stage.left.cluster_group()
     aws.seed.instance(stage.subnet, groups=[group])
 
-    assert stage.sweep().expect(0).json["status"] == "handed-over"
-    text = stage.sweep(json=False).expect(0).stdout
+    assert stage.sweep().expect(3).json["status"] == "handed-over"
+    text = stage.sweep(json=False).expect(3).stdout
     assert text.splitlines()[-1].startswith("Not clear")
     assert group in text
 

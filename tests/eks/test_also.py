@@ -77,11 +77,14 @@ def test_cleanup_takes_also_from_its_request_and_honours_keep(stage, aws, run):
     keep = [*doomed["launch-templates"], *doomed["instance-profiles"], *doomed["volumes"]]
     kinds = [kind for kind in KINDS if kind != "nlb-rules"]
     request = {"vpc_id": stage.vpc, "yes": True, "also": kinds, "keep": keep, "timeout": PATIENCE}
+    request["cluster_names"] = [CLUSTER]
     before = present(aws)
 
     run("unmoor-eks", "cleanup", "--request", json.dumps(request)).expect(0)
 
     assert gone_since(before, aws) == doomed["log-groups"] | doomed["dns-records"]
+    stage.sweep(*also(*kinds)).expect(0)
+    assert present(aws) >= set(keep), "what was kept is tagged, for runs that lack the list"
 
 
 @pytest.mark.parametrize("namesake", ["in EKS", "self-managed", "created during the run"])

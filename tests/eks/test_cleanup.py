@@ -38,6 +38,7 @@ def test_it_frees_leaked_interfaces_at_once_and_sweeps_every_dead_cluster_at_the
     stage.left.cni_eni(node)
     stage.left.branch_eni()
     renamed = cluster_with_leftovers(stage, "prod-old", live=False)
+    renamed.add(Leftovers(aws, "prod-old", stage.vpc, stage.subnets).cluster_group())
     strangers = {
         aws.seed.eni(stage.subnet, "appliance", tags=cluster_tag(CLUSTER)),
         aws.seed.load_balancer("terraform", stage.subnets, tags=cluster_tag(CLUSTER)),
@@ -106,7 +107,7 @@ def test_a_cluster_outside_eks_is_named_and_left(stage, aws, run):
     process = run.start(*cleanup(stage, "--yes", "--json"))
     stage.await_more_looks(2)
     aws.eks.delete_cluster(name=CLUSTER)
-    result = process.wait().expect(0)
+    result = process.wait().expect(3)
 
     assert result.json["status"] == "handed-over"
     assert "kops" in json.dumps([result.json["notes"], result.json["left"]])

@@ -1,4 +1,4 @@
-"""The last line of a run that exits 0 owns up to what will still block the destroy."""
+"""The last line of a run owns up to what will still block the destroy."""
 
 from eks.stage import CLUSTER
 from rig.kube.ports import closed_port
@@ -10,7 +10,7 @@ def test_the_sweep_counts_the_groups_that_something_else_holds(stage, aws):
     database = aws.seed.eni(stage.subnet, "RDSNetworkInterface", attached=True, groups=[used])
     keep = ["--keep", stage.node_security_group]
 
-    one_kept = stage.sweep(*keep, json=False).expect(0).stdout
+    one_kept = stage.sweep(*keep, json=False).expect(3).stdout
     both_kept = stage.sweep(*keep, "--keep", database, json=False).expect(0).stdout
 
     assert one_kept.count("cure:") == both_kept.count("cure:") == 2

@@ -115,14 +115,13 @@ def test_a_misspelt_entry_stops_the_hook_and_the_printed_way_on_works(stage, run
     meant, control = stage.left.ingress("shop/web"), stage.left.cloud_provider_nlb()
     hook = cleanup_hook(stage.vpc, cluster_names=[CLUSTER], keep=["shop/wbe"])
 
-    refusal = run(*hook).expect(3)
+    refusal = run(*hook).expect(1)
 
     assert stage.surviving(meant.ids) == meant.ids
-    way_on = re.search(r"UNMOOR_ALLOW_UNMATCHED=(\S+) .*terraform destroy", refusal.output)
+    way_on = re.search(r"To go on: (.*) terraform destroy", refusal.output)
     assert way_on, refusal
-    (entry,) = shlex.split(way_on[1])
 
-    run(*hook, env={"UNMOOR_ALLOW_UNMATCHED": entry, "UNMOOR_KEEP": "shop/web"}).expect(0)
+    run(*hook, env=dict(word.split("=", 1) for word in shlex.split(way_on[1]))).expect(0)
 
     assert stage.surviving(meant.ids | control.ids) == meant.ids
 
@@ -132,7 +131,7 @@ def test_a_misspelt_entry_saves_what_also_would_delete(stage, aws):
     meant, control = beyond.log_group(), beyond.insights_log_group()
     misspelt = meant.replace("cluster", "clustre")
 
-    refusal = stage.sweep(*also("log-groups"), "--keep", misspelt).expect(3)
+    refusal = stage.sweep(*also("log-groups"), "--keep", misspelt).expect(1)
 
     assert misspelt in refusal.output
     assert meant in present(aws)
@@ -157,7 +156,7 @@ def test_a_kept_nginx_ingress_does_not_lose_the_load_balancer_in_front_of_it(sta
     """Its tags name nginx's Service, and only the API server knew what that served."""
     nginx, control = stage.left.cloud_provider_nlb("ingress/nginx"), stage.left.ingress("blog/web")
 
-    stage.sweep("--keep", "shop/site").expect(3)
+    stage.sweep("--keep", "shop/site").expect(1)
 
     assert stage.surviving(nginx.ids) == nginx.ids
 

@@ -10,7 +10,7 @@ def dns_name(aws, arn):
     return aws.elbv2.describe_load_balancers(LoadBalancerArns=[arn])["LoadBalancers"][0]["DNSName"]
 
 
-def test_the_sweep_keeps_by_name_and_by_tag_and_points_out_a_typo(stage, aws):
+def test_the_sweep_keeps_by_name_and_by_tag_and_points_out_what_is_gone(stage, aws):
     left = stage.left
     by_host, by_arn = (left.ingress(path).load_balancer for path in ("shop/web", "shop/blog"))
     host = dns_name(aws, by_host)
@@ -21,11 +21,11 @@ def test_the_sweep_keeps_by_name_and_by_tag_and_points_out_a_typo(stage, aws):
     before = inventory(aws, stage.vpc)
     left.cloud_provider_nlb()
 
-    result = stage.sweep("--keep", f"{host},{by_arn},k8s-shop-wbe").expect(0)
+    result = stage.sweep("--keep", f"{host},{by_arn},sg-0123abcd").expect(0)
 
     assert inventory(aws, stage.vpc) == before
     assert {by_host, by_arn, *tagged} <= listed(result, "left").keys()
-    assert "k8s-shop-wbe" in notes(result)
+    assert "sg-0123abcd" in notes(result)
     assert host not in notes(result)
 
 

@@ -92,7 +92,7 @@ def test_one_stale_listing_does_not_free_a_group_that_a_database_uses(stage, aws
     aws.seed.eni(stage.subnet, "RDSNetworkInterface", attached=True, groups=[group])
     stale = aws.faults.stale("ec2:DescribeNetworkInterfaces", nth=1)
 
-    stage.sweep().expect(0)
+    stage.sweep().expect(3)
 
     assert stale.hits == 1
     assert aws.helper_changes() == [], "not even the reference to it is revoked"

@@ -37,6 +37,7 @@ def test_dead_clusters_come_dearest_first_with_proof_age_and_cost(aws, scan):
     cheap, dear, live = in_own_vpc(aws, "a-cheap"), in_own_vpc(aws, "z-dear"), alive(aws, "prod")
     cheap.cluster_group()
     cheap.cni_eni()
+    dear.cluster_group()
     alb, classic, node = dear.ingress(), dear.classic_service(), dear.karpenter_instance()
     backdate(aws, alb.load_balancer, hours=48)
     beyond = Beyond(aws, "z-dear")
@@ -95,7 +96,9 @@ def test_every_kind_beyond_the_vpc_is_named_with_the_way_to_remove_it(aws, scan)
 
 
 def test_an_unknown_price_is_not_shown_as_free(aws, run, scan):
-    node = in_own_vpc(aws, "ci").karpenter_instance()
+    left = in_own_vpc(aws, "ci")
+    left.cluster_group()
+    node = left.karpenter_instance()
     change = {"InstanceId": node, "InstanceType": {"Value": "p5.48xlarge"}}
     aws.ec2.modify_instance_attribute(**change)
 

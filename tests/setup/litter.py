@@ -2,6 +2,7 @@
 
 from orphans.scene import one_of_each
 from rig.beyond import Beyond
+from rig.leftovers import Leftovers
 
 
 def litter(stage, protected):
@@ -10,6 +11,7 @@ def litter(stage, protected):
     left.ingress("shop/web", protected=protected)
     left.service("shop/api")
     left.classic_service()
+    left.cluster_group()
     left.karpenter_instance()
     left.cni_eni()
     left.volume()
@@ -17,3 +19,13 @@ def litter(stage, protected):
     one_of_each(stage)
     # Before 1.7, only its tags say whose a profile is.
     Beyond(stage.aws, stage.cluster).instance_profile(path="/")
+
+
+def kept(stage):
+    """One of each thing that a sweep tags, and an endpoint that it names. Returns `--keep`."""
+    aws, beyond = stage.aws, Beyond(stage.aws, stage.cluster)
+    aws.seed.endpoint(stage.vpc, stage.subnets)
+    left = Leftovers(aws, stage.cluster, stage.vpc, stage.subnets)
+    in_the_vpc = [left.cloud_provider_nlb("kept/feed").load_balancer, left.cni_eni()]
+    outside = [beyond.insights_log_group(), beyond.instance_profile()]
+    return ["--keep", ",".join([*in_the_vpc, *outside])]

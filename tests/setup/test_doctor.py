@@ -103,7 +103,8 @@ def test_without_the_simulator_changes_are_not_checked(aws, policy, doctor):
     checks = doctor("sweep", code=1)
 
     need_a_real_resource = {"iam:ListInstanceProfileTags", "route53:ListResourceRecordSets"}
-    assert checks.named("not-checked") == {*sweep["Statement"][1]["Action"], *need_a_real_resource}
+    changes = {action for statement in sweep["Statement"][1:] for action in statement["Action"]}
+    assert checks.named("not-checked") == changes | need_a_real_resource
     assert checks.named("failed") == set()
     assert SIMULATE in checks.detail("ec2:TerminateInstances")
 

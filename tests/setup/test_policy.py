@@ -17,7 +17,7 @@ from rig.aws import ACCOUNT_ID, REGION
 from rig.beyond import Beyond
 from rig.kube import objects
 from rig.marks import thorough
-from setup.litter import litter
+from setup.litter import kept, litter
 from setup.policies import FLAGS, MODULE_HELPERS, ROLE, actions
 from why import scenes
 
@@ -98,10 +98,11 @@ def test_lb_drain(aws, run, stage, exactly, flags):
 @flag_sets([], [UNPROTECT, *EVERY_KIND], *(thorough(also(kind)) for kind in KINDS))
 def test_sweep(stage, exactly, flags):
     litter(stage, protected=UNPROTECT in flags)
+    keep = kept(stage)
 
     with exactly("sweep", *flags):
-        stage.sweep(*flags, yes=False).expect(0)
-        stage.sweep(*flags).expect(0)
+        stage.sweep(*flags, *keep, yes=False).expect(0)
+        stage.sweep(*flags, *keep).expect(0)
 
     assert stage.surviving(stage.left.doomed) == set()
 
@@ -126,7 +127,7 @@ def test_cleanup(aws, run, stage, kube, exactly, flags):
     mark_and_unmark(aws, kube)
     compute(stage, "main")
     kube.create_terminating(objects.ingress("shop/web", finalizers=["ingress.k8s.aws/resources"]))
-    command = "unmoor-eks", "cleanup", "--vpc-id", stage.vpc, *flags
+    command = "unmoor-eks", "cleanup", "--vpc-id", stage.vpc, *flags, *kept(stage)
 
     with exactly("cleanup", *flags):
         run(*command).expect(0)
@@ -147,9 +148,10 @@ def test_orphans(aws, run, stage, exactly, flags):
     # Only a live name that is also seen in another VPC has its cluster described.
     alive(aws, "staging")
     in_own_vpc(aws, "staging").cluster_group()
+    keep = kept(stage)
 
     with exactly("orphans", *flags):
-        command = ["unmoor", "orphans", "--all-regions", "--cluster", CLUSTER, *flags]
+        command = ["unmoor", "orphans", "--all-regions", "--cluster", CLUSTER, *flags, *keep]
         report = run(*command, "--json").expect(0 if flags else 3).json
 
     assert report["not_checked"] == []
@@ -181,6 +183,7 @@ def test_why(aws, run, stage, kube, exactly):
     left.service("shop/api")
     left.classic_service()
     aws.seed.instance_connect_endpoint(stage.subnet)
+    aws.seed.transit_gateway_attachment(stage.vpc, stage.subnet)
     provider = scenes.oidc_provider(aws, scenes.issuer_of(aws, CLUSTER))
     resources = [stage.vpc, stage.node_security_group, target_group, provider, CLUSTER]
     ranges = aws.ec2.associate_vpc_cidr_block(VpcId=stage.vpc, CidrBlock="100.64.0.0/16")
@@ -265,13 +268,18 @@ def test_several_helpers_get_the_union_with_changes_set_apart(aws, policy):
     together = policy(*EVERY_HELPER, *FLAGS)
 
     assert actions(together) == set().union(*(actions(policy(h, *FLAGS)) for h in EVERY_HELPER))
-    reads, changes = together["Statement"]
-    assert (reads["Sid"], changes["Sid"]) == ("UnmoorReads", "UnmoorChanges")
+    reads, changes, tags = together["Statement"]
+    assert [reads["Sid"], changes["Sid"], tags["Sid"]] == [
+        "UnmoorReads",
+        "UnmoorChanges",
+        "UnmoorTags",
+    ]
+    assert tags["Condition"]["ForAllValues:StringLike"] == {"aws:TagKeys": "unmoor/*"}
     for action in actions(together):
         reading = action.partition(":")[2].startswith(
             ("Describe", "List", "Get", "GET", "Simulate")
         )
-        assert action in (reads if reading else changes)["Action"]
+        assert action in (reads if reading else tags if "Tag" in action else changes)["Action"]
     assert aws.calls == []
 
 

@@ -78,6 +78,7 @@ def crowded_vpc(aws: LocalAws, left: Leftovers) -> None:
     """One of each thing that holds a VPC, after its cluster was deleted."""
     seed, vpc, (first, second) = aws.seed, left.vpc, left.subnets
     left.ingress("shop/web", public=True, protected=True)
+    left.cluster_group()
     left.karpenter_instance()
     left.cni_eni()
     seed.route_table(vpc, [first], seed.internet_gateway(vpc))

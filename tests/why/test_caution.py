@@ -22,7 +22,7 @@ def test_each_condition_is_put_in_words_before_its_command(aws, why, left):
     answer = why(asked, old, left.node_security_group)
 
     answer.withholds("take the group off", f"terminate-instances --instance-ids {sharing}")
-    answer.runs(f"terminate-instances --instance-ids {alone}")
+    answer.withholds("is to go too", f"terminate-instances --instance-ids {alone}")
     answer.withholds("if its data is not needed", "opensearch delete-domain")
     answer.withholds("serves other target groups", f"delete-listener --listener-arn {listener}")
     answer.withholds("the sweep deletes this load balancer too", unlock)

@@ -51,7 +51,8 @@ def test_an_eni_is_traced_to_its_owner(aws, why, follow, net):
     answer = why(eni)
 
     answer.shows(eni, "ALB app/web", "[action:")
-    follow(answer)
+    answer.withholds("only if web is to go too", "delete-load-balancer")
+    follow(why(*net.subnets))
     assert not aws.exists(balancer)
     assert not aws.exists(eni)
 
