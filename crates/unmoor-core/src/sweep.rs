@@ -3,6 +3,10 @@
 #[cfg(test)]
 mod tests;
 
+
+
+
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -11,13 +15,13 @@ use strum::IntoEnumIterator;
 
 use crate::agreement::Verdict;
 use crate::base::fact::Gap;
+use crate::guard::{Keep, Scope, fragile_keep_tags, unmatched};
 use crate::guard::liveness::{Basis, Census, Doubt, Liveness};
-use crate::guard::{Keep, Scope, fragile_keep_tags};
 use crate::kinds::ResourceKind;
 use crate::kinds::cluster::Cluster;
 use crate::kinds::outside_vpc::OutsideKind;
 use crate::snapshot::{Network, Snapshot};
-use crate::teardown::{self, Confirmations, Deletion, Entry, Reason, Refresh, Teardown};
+use crate::teardown::{Confirmations, Deletion, Entry, Reason, Refresh, Teardown, self};
 
 const LAST_NODES_WAIT: Duration = Duration::from_secs(30);
 
@@ -226,7 +230,9 @@ impl Sweep {
             });
         }
         let mut listings = Vec::new();
-        if self.vpc_is_clear || self.dry_run || self.scope.vpc_id.is_none() {
+        // An entry of `keep` may name one of these, and would otherwise refuse the sweep as a misspelt one.
+let seeks_name = self.keep.unmatched().any(|entry| !unmatched::is_id(entry));
+if self.vpc_is_clear || self.dry_run || self.scope.vpc_id.is_none() || seeks_name {
             listings.extend(OutsideKind::iter().filter(|kind| self.scope.requests(ResourceKind::Outside(*kind))));
         }
         Ok(Reads {

@@ -1,19 +1,25 @@
 //! The last line of a teardown.
 
-use std::collections::BTreeMap;
+
+
+
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use unmoor_core::base::{duration, text};
 use unmoor_core::ending::{Ending, Tally};
-use unmoor_core::guard::Scope;
+use unmoor_core::guard::{Ground, Scope};
+use unmoor_core::kinds::ResourceKind;
+use unmoor_core::kinds::load_balancer::short_name;
 use unmoor_core::patience::Stop;
 use unmoor_core::pre_destroy::Settings;
 use unmoor_core::snapshot::Snapshot;
 use unmoor_core::sweep::{Job, Sweep};
 use unmoor_core::teardown::{Reason, Teardown};
 
-use crate::report::commands::Speller;
 use crate::report::dismantling;
+use crate::report::commands::Speller;
 
 /// What a teardown was about.
 pub struct Occasion {
@@ -194,14 +200,23 @@ fn stopped(stop: &Stop, teardown: &Teardown) -> String {
     }
 }
 
-/// What AWS has made behind Terraform's back, and the command for it.
+/// What is not the cluster's, and may be nobody else's to remove. A command comes last, so that it can be copied.
 pub(super) fn what_still_holds(teardown: &Teardown, speller: &Speller) -> String {
-    let mut holders = BTreeMap::new();
-    for entry in &teardown.left {
-        if let (Reason::BelongsTo(owner, _), Some(cure)) = (&entry.reason, &entry.cure) {
-            let offer = speller.offer(cure).unwrap_or_else(|| "it is kept".into());
-            holders.insert(owner, format!(" {owner} will still hold the network; {offer}"));
-        }
-    }
-    text::one_line(&holders.into_values().collect::<Vec<_>>().join(" ;"))
+let mut adopted = Vec::new();
+let mut offers = BTreeSet::new();
+for entry in &teardown.left {
+match (&entry.reason, &entry.cure) {
+(Reason::Forbidden(Ground::Adopted | Ground::InStack(_)), _) if entry.kind == ResourceKind::LoadBalancer => adopted.push(short_name(&entry.id)),
+(Reason::BelongsTo(owner, _), Some(cure)) => {
+let offer = speller.offer(cure).unwrap_or_else(|| "it is kept".into());
+offers.insert(format!(" {owner} will still hold the network; {offer}"));
+}
+_ => {}
+}
+}
+let mut line = String::new();
+if !adopted.is_empty() {
+line += &format!(" The adopted load balancer {} holds the network until its maker deletes it.", text::some_of(adopted, 3));
+}
+text::one_line(&(line + &Vec::from_iter(offers).join(" ;")))
 }

@@ -26,8 +26,9 @@ pub(super) struct Adoptions {
     /// The controllers' load balancers whose names are not generated ones, by ID.
     custom_named: BTreeMap<String, LoadBalancer>,
     cluster_creations: BTreeMap<String, u64>,
-    adopted: BTreeSet<String>,
-}
+    /// The IDs of those whose name an object has asked for. In an Ingress group, that object may be the first to go.
+asked_for: BTreeSet<String>,
+adopted: BTreeSet<String>, }
 
 impl Adoptions {
     pub fn contains(&self, id: &str) -> bool {
@@ -37,7 +38,8 @@ impl Adoptions {
     pub fn extend(&mut self, other: &Self) {
         self.custom_named.extend(other.custom_named.clone());
         self.cluster_creations.extend(other.cluster_creations.clone());
-        self.adopted.extend(other.adopted.iter().cloned());
+        self.asked_for.extend(other.asked_for.iter().cloned());
+self.adopted.extend(other.adopted.iter().cloned());
     }
 
     pub fn learn(&mut self, snapshot: &Snapshot) {
@@ -67,19 +69,21 @@ impl Adoptions {
                 (Some(created), Some(&cluster_created)) => created < cluster_created,
                 _ => false,
             };
-            let is_unasked = match (snapshot.cluster_contents.get(cluster), &proof.source) {
-                (Some(contents), Some(source)) => nothing_asks_for(&balancer.name, source, contents),
-                _ => false,
-            };
-            if is_older || is_unasked {
+            let is_asked_for = match (snapshot.cluster_contents.get(cluster), &proof.source) {
+(Some(contents), Some(source)) => is_asked_for(&balancer.name, source, contents),
+_ => None,
+};
+if is_asked_for == Some(true) { self.asked_for.insert(balancer.id.clone()); }
+let is_unasked = is_asked_for == Some(false) && !self.asked_for.contains(&balancer.id);
+if is_older || is_unasked {
                 self.adopted.insert(balancer.id.clone());
             }
         }
     }
 }
 
-/// `false` if the object has gone, since it then shows nothing either way.
-fn nothing_asks_for(name: &str, source: &Source, contents: &ClusterContents) -> bool {
+/// `None` if the object has gone, or not all that could ask was listed.
+fn is_asked_for(name: &str, source: &Source, contents: &ClusterContents) -> Option<bool> {
     let all = contents.all_objects();
     let members: Vec<&Object> = all
         .iter()
@@ -95,5 +99,7 @@ fn nothing_asks_for(name: &str, source: &Source, contents: &ClusterContents) -> 
     }
     // An ALB's frontend NLB has the ALB's name, shortened to fit.
     let is_frontend_of = |asked: &str| name.strip_suffix("-nlb").is_some_and(|start| asked.starts_with(start));
-    !members.is_empty() && !asked.iter().any(|asked| *asked == name || is_frontend_of(asked))
+    if asked.iter().any(|asked| *asked == name || is_frontend_of(asked)) { return Some(true); }
+let all_was_listed = NAMING_KINDS.iter().all(|kind| contents.objects_of(*kind).is_ok());
+(all_was_listed && !members.is_empty()).then_some(false)
 }

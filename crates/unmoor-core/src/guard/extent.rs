@@ -33,7 +33,7 @@ impl Guard<'_> {
         let mut others = balancer.subnet_ids.clone();
         others.retain(|subnet| !extent.ids.contains(subnet));
         let has_enough = (LEAST_ALB_SUBNETS..balancer.subnet_ids.len()).contains(&others.len());
-        (balancer.is_application() && has_enough && !self.goes_anyway(&balancer.id, extent)).then_some(others)
+        (balancer.is_application() && has_enough && !self.is_within(&balancer.id, extent)).then_some(others)
     }
 
     /// A server that merely uses the security group in question, or a load balancer that has other subnets too, is
@@ -46,16 +46,17 @@ impl Guard<'_> {
             Remedy::SetSubnets { .. }
                 | Remedy::RemovePublicAddress { .. }
                 | Remedy::DeleteListener { .. }
-                | Remedy::DeleteListenerRule { .. }
-        ) {
+                | Remedy::DeleteListenerRule { .. } ) {
             return None;
         }
-        let beyond = affected.items.iter().find(|item| !self.goes_anyway(&item.id, extent))?;
+        // eksctl's stack is a part of its cluster, network and all. Any other has a condition already.
+if matches!(remedy, Remedy::DeleteStack { .. }) { return None; }
+let beyond = affected.items.iter().find(|item| !self.is_within(&item.id, extent))?;
         Some(Condition::TakesAlong(beyond.id.clone()))
     }
 
-    /// The liveness of the clusters that a resource names has been checked before.
-    fn goes_anyway(&self, id: &str, extent: &Extent) -> bool {
+    /// What a cluster made is within, since the guard has found before that the cluster is dead or meant to go.
+    fn is_within(&self, id: &str, extent: &Extent) -> bool {
         let holds = &self.holds;
         if let Some(balancer) = holds.balancer(id) {
             let enis = holds.enis_of(balancer);
@@ -69,8 +70,8 @@ impl Guard<'_> {
             !marks::claims(&instance.tags).is_empty() || extent.has_all(&holds.enis_on(id))
         } else if let Some(eni) = holds.eni(id) {
             match (&eni.instance_id, holds.balancer_behind(eni)) {
-                (Some(instance), _) if holds.instance(instance).is_some() => self.goes_anyway(instance, extent),
-                (_, Some(balancer)) => self.goes_anyway(&balancer.id, extent),
+                (Some(instance), _) if holds.instance(instance).is_some() => self.is_within(instance, extent),
+                (_, Some(balancer)) => self.is_within(&balancer.id, extent),
                 // A deleted load balancer's ENIs linger, and carry nothing.
                 _ => eni.detached || extent.has(eni) || Owner::roughly(eni).kind.is_load_balancer(),
             }

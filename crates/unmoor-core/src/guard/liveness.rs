@@ -74,7 +74,9 @@ impl Basis {
             // Karpenter's nodes run on after their cluster is deleted. If they always counted, a leaked node would
             // make its dead cluster seem alive, and would never be swept.
             (_, Doubt::KarpenterNodesRun | Doubt::NamesakeLives) => Weight::UnlessEksLeftTrace,
-            (Self::FoundByCleanup | Self::Found, _) => Weight::Counts,
+            // A second destroy finds the cluster gone already, and its last node still running.
+(Self::FoundByCleanup, Doubt::NodesRun) => Weight::UnlessEksLeftTrace,
+(Self::FoundByCleanup | Self::Found, _) => Weight::Counts,
         }
     }
 }

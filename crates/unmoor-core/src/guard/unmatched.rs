@@ -39,7 +39,7 @@ pub fn may_mean<'a>(entry: &str, candidates: &[Resource<'a>]) -> Vec<Resource<'a
         meant.extend(
             candidates
                 .iter()
-                .filter(|resource| has_such_names(resource.kind, entry)),
+                .filter(|resource| is_named_like(resource.kind, entry)),
         );
     }
     meant
@@ -59,7 +59,8 @@ pub fn near_misses<'a>(entry: &str, candidates: &[Resource<'a>]) -> Vec<Resource
     near.min_set_by_key(edits)
 }
 
-fn has_such_names(kind: ResourceKind, entry: &str) -> bool {
+/// Whether resources of the kind have names of the entry's shape.
+fn is_named_like(kind: ResourceKind, entry: &str) -> bool {
     let entry = entry.to_ascii_lowercase();
     let is_balancer = matches!(kind, ResourceKind::LoadBalancer | ResourceKind::ClassicLoadBalancer);
     if entry.starts_with('/') {
@@ -76,6 +77,6 @@ fn has_such_names(kind: ResourceKind, entry: &str) -> bool {
         kind == ResourceKind::Outside(OutsideKind::Volume)
     } else {
         // An ENI has no name.
-        kind.blocks_vpc() && kind != ResourceKind::Eni
+        (kind.blocks_vpc() && kind != ResourceKind::Eni) || matches!(kind, ResourceKind::NodeGroup | ResourceKind::FargateProfile)
     }
 }

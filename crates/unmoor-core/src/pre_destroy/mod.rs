@@ -4,6 +4,7 @@
 
 pub mod dismantling;
 mod driver;
+pub mod keeping;
 mod selection;
 mod stage;
 pub mod stuck;
@@ -141,7 +142,8 @@ pub fn step(
     let selection = ObjectsToDelete::of(&all_objects, &teardown, &guard);
     teardown.left.extend(selection.left.iter().cloned());
     let unmanaged = unmanaged_compute(settings, contents, &guard, &mut teardown)?;
-    if cluster.is_some_and(|cluster| cluster.deletion_protection) {
+    teardown.refused.extend(keeping::may_be_kept(&scope.keep, &selection, &unmanaged));
+if cluster.is_some_and(|cluster| cluster.deletion_protection) {
         let refusal = Entry::new(ResourceKind::Cluster, &settings.cluster, Reason::ClusterProtected);
         let cure = guard.judge_cure(Remedy::UnprotectCluster(settings.cluster.clone()));
         teardown.refused.insert(0, refusal.with_cure(cure));
@@ -205,16 +207,8 @@ pub fn step(
     Ok((state, turn))
 }
 
-/// The kept load balancers that EKS would delete with the cluster. No proof is needed to say so, since nothing changes.
-pub fn kept_in_vain(settings: &Settings, snapshot: &Snapshot) -> Result<Vec<Entry>, Gap> {
-    let scope = Scope {
-        cluster_alive: true,
-        ..settings.scope.clone()
-    };
-    let mut refused = teardown::survey(&scope, snapshot)?.refused;
-    refused.retain(|entry| matches!(&entry.reason, Reason::AutoModeDeletesIt(inner) if inner.is_kept()));
-    Ok(refused)
-}
+
+
 
 /// Returns the node groups and Fargate profiles to delete, and names the other strangers as left.
 fn unmanaged_compute(

@@ -160,7 +160,7 @@ fn the_less_a_name_rests_on_the_more_counts_against_its_being_dead() {
     for (case, build, has_trace, has_namesake, expected) in [
         ("nothing", nothing, false, false, [true, true, true]),
         ("a cluster outside EKS", node, false, false, [true, false, false]),
-        ("a dead cluster's own node", node, true, false, [true, true, false]),
+        ("a dead cluster's own node", node, true, false, [true, true, true]),
         (
             "a hosted control plane",
             Scene::karpenter_node,

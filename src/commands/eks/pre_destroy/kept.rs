@@ -2,25 +2,34 @@
 //!
 //! The module lets a destroy go on past a failure of pre-destroy, so it makes this check in a provisioner of its own.
 
+
+
+
+
+
+
+
+
 use std::time::Duration;
 
 use unmoor_core::base::error::Result;
 use unmoor_core::base::exit::Exit;
 use unmoor_core::ending::{Ending, Tally};
 use unmoor_core::kinds::vpc::Vpc;
-use unmoor_core::pre_destroy::{self, Settings};
-use unmoor_core::snapshot::Snapshot;
+use unmoor_core::pre_destroy::{Settings, keeping, self};
+use unmoor_core::snapshot::{ClusterContents, Snapshot};
 
-use super::{Options, own_cluster};
 use crate::commands::options::TWENTY_MINUTES;
 use crate::gateways::aws::Aws;
+use crate::gateways::kube::Access;
+use crate::inventory::{Reader, cluster, incomplete};
 use crate::inventory::network::VpcReader;
-use crate::inventory::{Reader, incomplete};
 use crate::report::commands::Speller;
 use crate::report::hook::Hook;
 use crate::report::notes::Notes;
 use crate::report::outcome::Outcome;
 use crate::report::teardown::{Occasion, Report};
+use super::{Options, own_cluster};
 
 pub(super) async fn check(options: &Options, settings: &Settings, hook: Option<&Hook>) -> Result<Outcome> {
     let session = &options.common.session;
@@ -38,8 +47,8 @@ pub(super) async fn check(options: &Options, settings: &Settings, hook: Option<&
     };
     let (aws, mut snapshot, has_auto_mode) = match read.await {
         Ok(read) => read,
-        // Nothing shows that the cluster has Auto Mode, and the hook proper reports the same failure.
-        Err(error) if hook.is_some() => return Ok(unchecked(&error.message)),
+        // Nothing shows that anything is kept, and the hook proper reports the same failure.
+        Err(error) if hook.is_some() && settings.scope.keep.given().next().is_none() => return Ok(unchecked(&error.message)),
         Err(error) => return Err(error),
     };
     if own_cluster(settings, &options.vpc_id, &snapshot)?.is_some() {
@@ -49,7 +58,8 @@ pub(super) async fn check(options: &Options, settings: &Settings, hook: Option<&
             Err(error) if has_auto_mode || hook.is_none() => return Err(error),
             Err(error) => return Ok(unchecked(&error.message)),
         }
-        let notes = Notes::new(Speller::new(&aws.shell, &settings.scope.keep), false);
+        add_objects(&aws, &options.access, settings, &mut snapshot).await;
+let notes = Notes::new(Speller::new(&aws.shell, &settings.scope.keep), false);
         if let Some(refusal) = refusal(settings, &snapshot, &notes)? {
             return refusal.outcome(hook, session.json);
         }
@@ -68,13 +78,24 @@ async fn add_network(aws: &Aws, vpc_id: &str, snapshot: &mut Snapshot) -> Result
     Ok(())
 }
 
+/// Only the API server knows which load balancer serves a kept member of an Ingress group.
+pub(super) async fn add_objects(aws: &Aws, access: &Access, settings: &Settings, snapshot: &mut Snapshot) {
+    let mut networks = snapshot.networks.values().flatten();
+    let has_any = networks.any(|network| !keeping::auto_mode_balancers(&settings.scope, network).is_empty());
+    if has_any && settings.scope.keep.given().next().is_some() && let Ok(Some(own)) = snapshot.cluster(&settings.cluster) {
+        let (objects, compute) = futures::join!(cluster::preview(aws, access, own), Reader::lenient(aws).compute(&own.name));
+        let contents = ClusterContents { objects: objects.objects, ..compute.unwrap_or_default() };
+        snapshot.cluster_contents.insert(settings.cluster.clone(), contents);
+    }
+}
+
 fn unchecked(cause: &str) -> Outcome {
     Outcome::text(Exit::Done, &format!("Kept load balancers were not checked: {cause}"))
 }
 
 pub(super) fn refusal(settings: &Settings, snapshot: &Snapshot, notes: &Notes) -> Result<Option<Report>> {
     let mut tally = Tally::default();
-    tally.teardown.refused = pre_destroy::kept_in_vain(settings, snapshot).map_err(incomplete)?;
+    tally.teardown.refused = keeping::kept_auto_mode_balancers(settings, snapshot).map_err(incomplete)?;
     if tally.teardown.refused.is_empty() {
         return Ok(None);
     }

@@ -190,7 +190,8 @@ async fn carry_out(
         first
             .networks
             .insert(options.vpc_id.clone(), Some(vpc.first_reading().await?));
-        state.remember(settings, &first);
+        kept::add_objects(aws, &options.access, settings, &mut first).await;
+state.remember(settings, &first);
         if let Some(refusal) = kept::refusal(settings, &first, &notes)? {
             return Ok((refusal, first));
         }

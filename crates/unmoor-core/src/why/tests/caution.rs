@@ -592,3 +592,16 @@ fn a_transit_gateway_attachment_is_deleted_only_if_its_tags_allow() {
         assert_eq!(scene.why_blocked(SubjectKind::Subnet, SUBNET).runnable().len(), count);
     }
 }
+
+#[test]
+fn a_stack_is_not_deleted_over_a_kept_node() {
+    let mut scene = Scene::new();
+    scene.add_cluster("prod", "ACTIVE");
+    let name = "eksctl-prod-nodegroup-spot";
+    let tags = to_tags(&[(marks::EKSCTL_CLUSTER, "prod")]);
+    push(&mut scene.contents.stacks, Tagged { name: name.into(), tags, ..Tagged::default() });
+    scene.add_auto_scaling_group("spot", SUBNET, &[OWNED, (marks::STACK_NAME, name)]);
+    scene.add_instance("i-kept", SUBNET, &[(marks::AUTO_SCALING_GROUP, "spot"), KEEP]);
+
+    assert_eq!(scene.why_blocked(SubjectKind::Cluster, "prod").runnable(), []);
+}
