@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from benchmarks.rows import (
     build,
     crowded,
+    large_account,
     large_plan,
     many_subnets,
     orphans,
@@ -37,6 +38,12 @@ ROWS: dict[str, Row] = BY_DEFAULT | {
     "nodes": scale.many_nodes,
     "scale": scale.measure,
     "subnets": many_subnets.measure,
+    "regions": large_account.many_regions,
+    "zones": large_account.large_zones,
+    "clusters": large_account.many_clusters,
+    "records": large_account.records_deleted,
+    "lock": large_account.region_lock,
+    "slow": large_account.slow_page,
     "build": build.cold_build,
 }
 

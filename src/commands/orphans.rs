@@ -1,10 +1,11 @@
 //! `unmoor orphans`: everything that dead clusters left in an account.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use unmoor_core::base::duration;
-use unmoor_core::base::error::{Error, Result};
+use unmoor_core::base::error::{Error, Fault, Result};
+use unmoor_core::base::{duration, ids};
 use unmoor_core::guard::Scope;
 use unmoor_core::orphans::{self, Orphan, Scans};
 use unmoor_core::sweep::{Job, Sweep};
@@ -13,7 +14,8 @@ use super::eks::{Beyond, Deleting, carry_out};
 use super::options::{List, Lists, Recording, Session, list_of};
 use crate::gateways::aws::Aws;
 use crate::gateways::snapshot_file::Saved;
-use crate::inventory::region;
+use crate::inventory::dns::{DnsSearch, DnsZones};
+use crate::inventory::scan::{self, Regions};
 use crate::report::commands::Speller;
 use crate::report::orphans::{Findings, Format, Swept};
 use crate::report::outcome::Outcome;
@@ -29,6 +31,10 @@ pub struct Options {
     /// Scan every enabled region
     #[arg(long)]
     all_regions: bool,
+    /// Scan these regions, like eu-west-1,us-east-1
+    #[arg(long, value_name = "REGIONS", value_parser = list_of(ids::region))]
+    #[arg(conflicts_with_all = ["all_regions", "from_snapshot"])]
+    regions: Vec<List>,
     /// Only clusters whose name matches; * stands for any text and ? for one character
     #[arg(long = "cluster", value_name = "PATTERN", value_parser = list_of(pattern))]
     clusters: Vec<List>,
@@ -57,9 +63,36 @@ fn pattern(text: &str) -> std::result::Result<String, String> {
     }
 }
 
+impl Options {
+    fn regions(&self) -> Result<Regions> {
+        match self.regions.given() {
+            Some(names) if names.is_empty() => {
+                Err(Error::bad_input("--regions names no region").hint("give some, like eu-west-1,us-east-1"))
+            }
+            Some(names) => Ok(Regions::Named(names)),
+            None if self.all_regions => Ok(Regions::Enabled),
+            None => Ok(Regions::Own),
+        }
+    }
+
+    /// With `--regions`, no other region need be set.
+    async fn connect(&self) -> Result<Aws> {
+        let timeout = if self.deleting.yes { SWEEP_TIMEOUT } else { SCAN_TIMEOUT };
+        match self.session.open(timeout).await {
+            Err(error) if error.fault == Fault::NoRegion && !self.regions.is_empty() => {
+                let mut session = self.session.clone();
+                session.connection.region = self.regions.items().into_iter().next();
+                session.open(timeout).await
+            }
+            opened => opened,
+        }
+    }
+}
+
 pub async fn run(options: Options) -> Result<Outcome> {
     let yes = options.deleting.yes;
     let as_json = options.session.json;
+    let regions = options.regions()?;
     let query = orphans::Query {
         patterns: options.clusters.items(),
         older_than: options.older_than,
@@ -81,15 +114,19 @@ pub async fn run(options: Options) -> Result<Outcome> {
         return findings(&saved).outcome(format, &options.beyond.also.items());
     }
 
-    let aws = options
-        .session
-        .open(if yes { SWEEP_TIMEOUT } else { SCAN_TIMEOUT })
-        .await?;
+    let aws = Box::pin(options.connect()).await?;
+    let timeout = aws.waiter().timeout();
+    if yes {
+        // A scan that cannot finish must leave the sweeps some time.
+        aws.waiter().set_timeout(timeout / 2);
+    }
+    let (snapshots, dns_search) = scan::read(&aws, regions, &scope.keep).await?;
+    aws.waiter().set_timeout(timeout);
     let saved = Saved {
         shell: aws.shell.clone(),
         question: None,
         forecast: None,
-        snapshots: region::regions(&aws, options.all_regions).await?,
+        snapshots,
     };
     options.recording.save(&saved)?;
     let mut findings = findings(&saved);
@@ -99,12 +136,12 @@ pub async fn run(options: Options) -> Result<Outcome> {
         for snapshot in &saved.snapshots {
             scope.keep.learn(snapshot);
         }
-        findings.sweeps = Some(sweep_each(&aws, &findings.scans.dead, &scope).await);
+        findings.sweeps = Some(sweep_each(&aws, &findings.scans.dead, &scope, &Rc::new(dns_search)).await);
     }
     findings.outcome(format, &options.beyond.also.items())
 }
 
-async fn sweep_each(home: &Aws, dead: &[Orphan], scope: &Scope) -> Vec<Swept> {
+async fn sweep_each(home: &Aws, dead: &[Orphan], scope: &Scope, dns_search: &Rc<DnsSearch>) -> Vec<Swept> {
     let mut regions: Vec<&String> = dead.iter().map(|orphan| &orphan.region).collect();
     regions.sort();
     regions.dedup();
@@ -116,12 +153,12 @@ async fn sweep_each(home: &Aws, dead: &[Orphan], scope: &Scope) -> Vec<Swept> {
             .map(move |orphan| (aws, orphan))
     });
     let sweeps = stream::iter(jobs)
-        .map(|(aws, orphan)| sweep(aws, orphan, scope))
+        .map(|(aws, orphan)| sweep(aws, orphan, scope, dns_search))
         .buffered(SWEEPS_AT_ONCE);
     sweeps.concat().await
 }
 
-async fn sweep(aws: &Aws, orphan: &Orphan, scope: &Scope) -> Vec<Swept> {
+async fn sweep(aws: &Aws, orphan: &Orphan, scope: &Scope, dns_search: &Rc<DnsSearch>) -> Vec<Swept> {
     let mut vpc_ids: Vec<Option<String>> = orphan.vpc_ids().into_iter().cloned().map(Some).collect();
     if vpc_ids.is_empty() {
         vpc_ids.push(None);
@@ -141,7 +178,8 @@ async fn sweep(aws: &Aws, orphan: &Orphan, scope: &Scope) -> Vec<Swept> {
             false,
         );
         sweep.vpc_is_inferred = true;
-        let result = Box::pin(carry_out(aws, sweep, None, false))
+        let dns_zones = DnsZones::after(Rc::clone(dns_search));
+        let result = Box::pin(carry_out(aws, sweep, None, dns_zones, false))
             .await
             .map(|(report, _)| report);
         swept.push(Swept {

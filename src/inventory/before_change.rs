@@ -11,7 +11,7 @@ use crate::gateways::kube::{Kube, collection};
 
 /// The record as Route 53 spells it.
 pub async fn record_set(aws: &Aws, wanted: &DnsRecord) -> Result<ResourceRecordSet> {
-    let sets = found(aws.record_sets(&wanted.zone_id, Some(&wanted.name)).await)?.unwrap_or_default();
+    let sets = found(aws.record_sets(&wanted.zone_id, &wanted.name).await)?.unwrap_or_default();
     let unchanged = sets
         .into_iter()
         .find(|set| aws::dns::record(&wanted.zone_id, set) == *wanted);

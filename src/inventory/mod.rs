@@ -3,15 +3,17 @@
 pub mod before_change;
 pub mod cluster;
 mod cluster_subject;
-mod dns;
+pub mod dns;
 pub mod enis;
 pub mod forecast;
+mod global;
 pub mod network;
 pub mod outside_vpc;
 pub mod pre_destroy;
 pub mod probe;
 mod reader;
 pub mod region;
+pub mod scan;
 pub mod subjects;
 pub mod subnets;
 pub mod sweep;

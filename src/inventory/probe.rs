@@ -71,7 +71,7 @@ impl Aws {
             Action::DescribeAddresses => self.address_user("eipalloc-00000000000000000").await.map(drop),
             Action::DescribeRegions => self.regions().await.map(drop),
             Action::ListCapabilities => self.capabilities(cluster).await.map(drop),
-            Action::ListHostedZones => self.hosted_zone_ids().await.map(drop),
+            Action::ListHostedZones => self.hosted_zones().await.map(drop),
             Action::GetResources => self.tagged_arns(NAME, None).await.map(drop),
             _ => {
                 let Some(kind) = OutsideKind::iter().find(|kind| kind.traits().found_by.first() == Some(&action))

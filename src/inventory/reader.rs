@@ -77,6 +77,20 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// `None` if a service control policy denies the read, as one that locks regions does.
+    pub async fn fact_unless_locked<T>(self, read: impl Future<Output = Result<T>>) -> Result<Option<Fact<T>>> {
+        let unless_locked = async {
+            match read.await {
+                Err(error) if is_denied_by_organization(&error) => Ok(None),
+                answer => answer.map(Some),
+            }
+        };
+        Ok(match self.fact(unless_locked).await? {
+            Fact::Known(answer) => answer.map(Fact::Known),
+            Fact::Unknown(gap) => Some(Fact::Unknown(gap)),
+        })
+    }
+
     /// A snapshot that holds nothing yet.
     pub async fn begin(self) -> Result<Snapshot> {
         let since_1970 = SystemTime::now()
@@ -100,6 +114,11 @@ impl<'a> Reader<'a> {
         };
         Ok(try_join_all(names.into_iter().map(read)).await?.into_iter().collect())
     }
+}
+
+/// The code is that of any denial. Only the message names the kind of policy.
+fn is_denied_by_organization(error: &Error) -> bool {
+    matches!(error.fault, Fault::Denied(_)) && error.message.contains("service control policy")
 }
 
 /// For a decision that lacks a fact. A strict reader leaves no gaps, so the usual cause is a saved snapshot.

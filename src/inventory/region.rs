@@ -13,29 +13,36 @@ use unmoor_core::kinds::load_balancer::LoadBalancer;
 use unmoor_core::kinds::marks;
 use unmoor_core::kinds::outside_vpc::OutsideKind;
 use unmoor_core::kinds::target_group::TargetGroup;
-use unmoor_core::snapshot::{Network, Snapshot};
+use unmoor_core::snapshot::{Network, RegionLock, Snapshot};
 use unmoor_core::{orphans, teardown};
 
+use super::global::GlobalListings;
 use super::network::VpcReader;
 use super::outside_vpc::Wanted;
-use super::reader::{OnFailure, Reader};
+use super::reader::Reader;
 use super::tags::{attach_to_balancers, attach_to_target_groups};
 use crate::gateways::aws::{Aws, Filter};
 
 impl Reader<'_> {
-    pub async fn region(self) -> Result<Snapshot> {
+    /// All but the DNS records.
+    pub(super) async fn region(self, global: &GlobalListings<'_>) -> Result<Snapshot> {
         let aws = self.aws;
         let mut snapshot = self.begin().await?;
-        let listed = self.fact(aws.cluster_names()).await?;
+        // Without this listing no cluster can be called dead, so the others would only be more denials to report.
+        let Some(listed) = self.fact_unless_locked(aws.cluster_names()).await? else {
+            snapshot.region_lock = Some(RegionLock::Own);
+            return Ok(snapshot);
+        };
         let living: BTreeSet<String> = listed.items().iter().cloned().collect();
-        let kinds: Vec<_> = OutsideKind::iter().collect();
-        let (balancers, target_groups, groups, enis, instances, dns_records, ()) = try_join!(
+        let kinds: Vec<_> = OutsideKind::iter().filter(|kind| !GlobalListings::has(*kind)).collect();
+        let (balancers, target_groups, groups, enis, instances, profiles, accelerators, ()) = try_join!(
             self.fact(tagged_balancers(aws)),
             self.fact(tagged_target_groups(aws)),
             self.fact(aws.security_groups(Filter::everything())),
             self.fact(aws.enis(Filter::everything())),
             self.fact(aws.instances(Filter::everything())),
-            self.fact(self.dns_records()),
+            Box::pin(global.instance_profiles(&living)),
+            Box::pin(global.accelerators()),
             self.add_outside_vpc(&mut snapshot.outside_vpc, &kinds, Wanted::AllBut(&living)),
         )?;
         let gaps = [
@@ -87,7 +94,11 @@ impl Reader<'_> {
         }
         snapshot.networks = networks.into_iter().map(|(id, network)| (id, Some(network))).collect();
         snapshot.outside_vpc.instances = instances;
-        snapshot.outside_vpc.dns_records = dns_records;
+        snapshot.outside_vpc.instance_profiles = profiles;
+        match accelerators {
+            Some(listing) => snapshot.outside_vpc.accelerators = listing,
+            None => snapshot.region_lock = Some(RegionLock::OfAccelerators),
+        }
         self.add_clusters(&mut snapshot, listed).await?;
         Ok(snapshot)
     }
@@ -190,28 +201,6 @@ pub async fn vpcs_with_traces_of(aws: &Aws, name: &str) -> Result<BTreeSet<Strin
     }
     vpc_ids.retain(|id| !id.is_empty());
     Ok(vpc_ids)
-}
-
-pub async fn regions(aws: &Aws, all_regions: bool) -> Result<Vec<Snapshot>> {
-    aws.identity().await?;
-    if !all_regions {
-        return Ok(vec![Reader::lenient(aws).region().await?]);
-    }
-    let regions: Vec<Aws> = aws
-        .regions()
-        .await?
-        .iter()
-        .map(|region| aws.in_region(region))
-        .collect();
-    // One region that refuses the credentials, or never answers, must not hide the others.
-    try_join_all(regions.iter().map(|aws| {
-        Reader {
-            aws,
-            on_failure: OnFailure::GapAtDeadline,
-        }
-        .region()
-    }))
-    .await
 }
 
 /// The VPCs in which something carries one of the names.

@@ -264,7 +264,7 @@ async fn listener(aws: &Aws, arn: &str) -> Result<Option<Located>> {
 }
 
 async fn hosted_zone(aws: &Aws, id: &str) -> Result<Option<Located>> {
-    let Some(mut records) = aws.dns_records(id).await? else {
+    let Some(mut records) = aws.dns_records(id, None).await? else {
         return Ok(None);
     };
     // The zone's own NS and SOA records go with it, so they block nothing.

@@ -7,6 +7,7 @@ use futures::future::join_all;
 use strum::IntoEnumIterator;
 use unmoor_core::base::error::{Fault, Result};
 use unmoor_core::base::fact::{Fact, Gap};
+use unmoor_core::dns_index::hosts_of;
 use unmoor_core::eni_owner::{Owner, OwnerKind};
 use unmoor_core::guard::liveness::{Census, Liveness};
 use unmoor_core::kinds::cluster::Cluster;
@@ -38,7 +39,7 @@ pub struct SweepReader<'a> {
 }
 
 impl<'a> SweepReader<'a> {
-    pub fn open(aws: &'a Aws, sweep: &Sweep, vpc: Option<&Vpc>) -> Self {
+    pub fn open(aws: &'a Aws, sweep: &Sweep, vpc: Option<&Vpc>, dns_zones: DnsZones) -> Self {
         let reader = Reader::strict(aws);
         let scope = &sweep.scope;
         let names = if scope.whole_vpc {
@@ -56,7 +57,7 @@ impl<'a> SweepReader<'a> {
             vpc,
             elsewhere: BTreeMap::new(),
             denied: BTreeSet::new(),
-            dns_zones: DnsZones::default(),
+            dns_zones,
         }
     }
 
@@ -152,11 +153,15 @@ impl<'a> SweepReader<'a> {
             return Ok(());
         }
         // Reading every zone takes minutes of a rate that the whole account shares. Only a plan is worth that.
-        let wants_records = sweep.is_dry_run() && !balancers(snapshot).is_empty();
-        let outside = &mut snapshot.outside_vpc;
-        if wants_records && outside.dns_records.gap() == Some(&Gap::NotRead) {
-            outside.dns_records = reader.fact(reader.dns_records()).await?;
+        let own = own_hosts(snapshot, &names);
+        if sweep.is_dry_run() && !own.is_empty() && snapshot.outside_vpc.dns_records.gap() == Some(&Gap::NotRead) {
+            let search = reader.search_zones(hosts_of(balancers(snapshot)), sweep.keep()).await?;
+            snapshot.outside_vpc.dns_records = match search.gap {
+                Some(gap) => Fact::Unknown(gap),
+                None => Fact::Known(search.records),
+            };
         }
+        let outside = &mut snapshot.outside_vpc;
         let kinds: Vec<_> = OutsideKind::iter()
             .filter(|kind| outside.gap(*kind) == Some(&Gap::NotRead))
             .collect();
@@ -216,11 +221,15 @@ impl<'a> SweepReader<'a> {
         if sweep.scope.also.is_empty() || (!has_witnesses && reads.listings.is_empty()) {
             return Ok(());
         }
-        if reads.dns_records && has_witnesses {
-            snapshot.outside_vpc.dns_records = self.dns_zones.records(self.reader, &balancers(snapshot)).await?.into();
+        let names = sweep.names(snapshot).map_err(incomplete)?;
+        let own = own_hosts(snapshot, &names);
+        if reads.dns_records && !own.is_empty() {
+            let all = hosts_of(balancers(snapshot));
+            let records = self.dns_zones.records(self.reader.aws, &own, all, sweep.keep()).await?;
+            snapshot.outside_vpc.dns_records = records.into();
         }
         let wanted = Wanted::Of {
-            names: &sweep.names(snapshot).map_err(incomplete)?,
+            names: &names,
             also: &sweep.scope.also,
         };
         self.reader
@@ -229,6 +238,13 @@ impl<'a> SweepReader<'a> {
         snapshot.outside_vpc.instances = self.reader.aws.instances(Filter::everything()).await?.into();
         Ok(())
     }
+}
+
+/// The DNS names of the load balancers that could prove a record to be these clusters'.
+fn own_hosts(snapshot: &Snapshot, names: &BTreeSet<String>) -> BTreeSet<String> {
+    let mut own = balancers(snapshot);
+    own.retain(|balancer| balancer.proof().is_some_and(|proof| proof.is_for(names)));
+    hosts_of(own)
 }
 
 /// Those that are in the VPC, or were earlier in this run.

@@ -1,6 +1,6 @@
 //! What `unmoor orphans` found, as text, JSON or Markdown.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -9,6 +9,7 @@ use unmoor_core::base::error::Result;
 use unmoor_core::base::exit::Exit;
 use unmoor_core::base::{duration, text};
 use unmoor_core::kinds::load_balancer::short_name;
+use unmoor_core::kinds::outside_vpc::accelerators::ACCELERATOR_REGION;
 use unmoor_core::kinds::{Also, PRICES_DATE};
 use unmoor_core::orphans::{Orphan, PricedLeftover, Scans};
 use unmoor_core::snapshot::Snapshot;
@@ -49,18 +50,9 @@ impl Findings {
             _ => text::count(snapshots.len(), "region"),
         };
         let account = snapshots.first().map_or("", |snapshot| &snapshot.account);
-        let mut not_checked = BTreeSet::new();
-        for (region, gap) in &scans.gaps {
-            let gap = reasons::gap(gap);
-            not_checked.insert(if snapshots.len() > 1 {
-                format!("{gap} in {region}")
-            } else {
-                gap
-            });
-        }
         Self {
+            not_checked: not_checked(&scans, snapshots.len()),
             scans,
-            not_checked,
             place: format!("{regions} of account {account}"),
             speller,
             sweeps: None,
@@ -125,6 +117,7 @@ impl Findings {
             "clusters": clusters,
             "doubtful": doubtful,
             "not_checked": self.not_checked,
+            "notes": self.notes(),
             "sweeps": self.sweeps.iter().flatten().map(sweep_json).collect_vec(),
         })
     }
@@ -256,6 +249,22 @@ impl Findings {
         output
     }
 
+    /// What limits the scan without making it incomplete.
+    fn notes(&self) -> Vec<String> {
+        let is_named_already = self
+            .scans
+            .locked_regions
+            .iter()
+            .any(|region| region == ACCELERATOR_REGION);
+        if !self.scans.accelerators_are_locked || is_named_already {
+            return Vec::new();
+        }
+        vec![format!(
+            "Accelerators were not listed: AWS lists them in {ACCELERATOR_REGION}, \
+             where a service control policy denies it."
+        )]
+    }
+
     fn summary(&self) -> String {
         let leftovers = self.scans.dead.iter().map(|orphan| orphan.leftovers.len()).sum();
         let mut summary = match self.scans.dead.len() {
@@ -285,12 +294,44 @@ impl Findings {
         }
         if !self.not_checked.is_empty() {
             summary += &format!(
-                "\nThese were not checked: {}. See `unmoor policy orphans`.",
+                "\nThese were not checked: {}.",
                 text::one_line(&text::some_of(&self.not_checked, 30))
             );
         }
+        if self.scans.gaps.iter().any(|(_, gap)| gap.is_denial()) {
+            summary += " See `unmoor policy orphans`.";
+        }
+        if !self.scans.locked_regions.is_empty() {
+            summary += " To leave regions out, name the others with --regions.";
+        }
+        for note in self.notes() {
+            summary += &format!("\n{note}");
+        }
         summary
     }
+}
+
+/// Each cause once, with its regions if several were scanned.
+fn not_checked(scans: &Scans, regions_scanned: usize) -> BTreeSet<String> {
+    let mut regions_by_gap: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for (region, gap) in &scans.gaps {
+        regions_by_gap.entry(reasons::gap(gap)).or_default().push(region);
+    }
+    let mut lines = BTreeSet::new();
+    for (gap, regions) in regions_by_gap {
+        lines.insert(if regions_scanned > 1 {
+            format!("{gap} (in {})", regions.join(", "))
+        } else {
+            gap
+        });
+    }
+    if !scans.locked_regions.is_empty() {
+        lines.insert(format!(
+            "{} (a service control policy denies eks:ListClusters there)",
+            scans.locked_regions.join(", ")
+        ));
+    }
+    lines
 }
 
 fn sweep_json(

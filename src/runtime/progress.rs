@@ -6,7 +6,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 use unmoor_core::base::{duration, text};
 
 /// Often enough that a quiet wait is not taken for a hang.
@@ -37,6 +37,17 @@ pub fn show_live(line: Option<&str>) {
             }
         }
     });
+}
+
+/// Says a line at every heartbeat for as long as `work` goes on.
+pub async fn with_heartbeat<T>(work: impl Future<Output = T>, line: impl Fn() -> String) -> T {
+    let mut work = Box::pin(work);
+    loop {
+        match timeout(HEARTBEAT, work.as_mut()).await {
+            Ok(result) => return result,
+            Err(_) => say(line()),
+        }
+    }
 }
 
 pub struct Progress {

@@ -29,11 +29,17 @@ const SIDE_PATIENCE: Duration = Duration::from_secs(6);
 
 tokio::task_local! {
     static PATIENCE: Duration;
+    static AWAITS_SLOW_ANSWERS: bool;
 }
 
 /// For reads that an answer can do without: a call that keeps failing gives up long before the deadline.
 pub async fn impatiently<T>(reads: impl Future<Output = T>) -> T {
     PATIENCE.scope(SIDE_PATIENCE, reads).await
+}
+
+/// For listings of a whole account: a call that is only slow has until the deadline, even [`impatiently`].
+pub async fn awaiting_slow_answers<T>(reads: impl Future<Output = T>) -> T {
+    AWAITS_SLOW_ANSWERS.scope(true, reads).await
 }
 
 pub struct Waiter {
@@ -125,33 +131,49 @@ impl Waiter {
         admit: impl AsyncFn() -> Result<Permit>,
         attempt: impl AsyncFn() -> Result<T>,
     ) -> Result<T> {
-        self.bounded(async {
-            let mut pause = FIRST_PAUSE;
-            let mut limit = self.first_attempt_limit;
-            let mut failing_for = Duration::ZERO;
-            loop {
-                let outcome = match admit().await {
-                    Ok(_permit) => timeout(limit, attempt()).await.unwrap_or_else(|_| {
-                        let message = format!("{what}: no answer in {}", duration::show(limit));
-                        failing_for += limit;
-                        limit = LONGEST_ATTEMPT_LIMIT.min(limit * 2);
-                        Err(Error::new(Fault::Passing, message))
-                    }),
-                    Err(error) => Err(error),
+        let awaits_slow_answers = AWAITS_SLOW_ANSWERS.try_with(|awaits| *awaits).unwrap_or(false);
+        let outcome = self
+            .bounded(async {
+                let mut pause = FIRST_PAUSE;
+                let mut limit = if awaits_slow_answers {
+                    LONGEST_ATTEMPT_LIMIT
+                } else {
+                    self.first_attempt_limit
                 };
-                failing_for += pause;
-                let has_patience = PATIENCE.try_with(|patience| failing_for < *patience).unwrap_or(true);
-                match outcome {
-                    Err(error) if has_patience && matches!(error.fault, Fault::Passing | Fault::Throttled) => {
-                        self.record(error)
+                let mut failing_for = Duration::ZERO;
+                loop {
+                    let outcome = match admit().await {
+                        Ok(_permit) => timeout(limit, attempt()).await.unwrap_or_else(|_| {
+                            let message = format!("{what}: no answer in {}", duration::show(limit));
+                            if !awaits_slow_answers {
+                                failing_for += limit;
+                            }
+                            limit = LONGEST_ATTEMPT_LIMIT.min(limit * 2);
+                            Err(Error::new(Fault::Passing, message))
+                        }),
+                        Err(error) => Err(error),
+                    };
+                    failing_for += pause;
+                    let has_patience = PATIENCE.try_with(|patience| failing_for < *patience).unwrap_or(true);
+                    match outcome {
+                        Err(error) if has_patience && matches!(error.fault, Fault::Passing | Fault::Throttled) => {
+                            self.record(error)
+                        }
+                        outcome => return outcome,
                     }
-                    outcome => return outcome,
+                    sleep(jitter(pause)).await;
+                    pause = LONGEST_BACKOFF.min(pause * 2);
                 }
-                sleep(jitter(pause)).await;
-                pause = LONGEST_BACKOFF.min(pause * 2);
-            }
-        })
-        .await
+            })
+            .await;
+        match outcome {
+            // The other listings go on, so the report must say which one is missing.
+            Err(error) if awaits_slow_answers && error.fault == Fault::Deadline => Err(Error {
+                message: format!("{what}: {}", error.message),
+                ..error
+            }),
+            outcome => outcome,
+        }
     }
 
     fn record(&self, error: Error) {
@@ -301,6 +323,30 @@ mod tests {
             Fault::Passing
         );
         assert!(waiter.elapsed() <= SIDE_PATIENCE);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_slow_answer_is_awaited_until_the_deadline_and_a_failing_call_is_not() {
+        let ten_minutes = MINUTE * 10;
+        // How long each attempt takes and whether it fails; then the fault, and the most time that may pass.
+        for (seconds, fails, fault, at_most) in [
+            (11, false, None, Duration::from_secs(12)),
+            (3600, false, Some(Fault::Deadline), ten_minutes + STEADY_PAUSE),
+            (0, true, Some(Fault::Passing), SIDE_PATIENCE),
+        ] {
+            let waiter = Waiter::new(ten_minutes).quiet();
+            let attempt = async || -> Result<()> {
+                sleep(Duration::from_secs(seconds)).await;
+                if fails {
+                    Err(Error::new(Fault::Passing, "500"))
+                } else {
+                    Ok(())
+                }
+            };
+            let outcome = awaiting_slow_answers(impatiently(waiter.retry("x", admit, attempt))).await;
+            assert_eq!(outcome.err().map(|error| error.fault), fault);
+            assert!(waiter.elapsed() <= at_most, "{seconds} s");
+        }
     }
 
     #[tokio::test(start_paused = true)]

@@ -138,6 +138,7 @@ def published(aws, zone, name, stack):
 
 def test_cleanup_reads_route_53_only_for_dns_records_and_then_once(stage, aws):
     zones = [Zone.create(aws, f"example{number}.com") for number in range(3)]
+    zones[1].plain("www.example1.com", "A", "192.0.2.1")
     stage.left.cloud_provider_nlb()
     stage.cleanup().expect(0)
     assert aws.helper_calls("route53:*") == []
@@ -148,7 +149,7 @@ def test_cleanup_reads_route_53_only_for_dns_records_and_then_once(stage, aws):
     assert present(aws) & records == set()
     assert len(aws.helper_calls("route53:ListHostedZones")) == 1
     read = [call.params["HostedZoneId"] for call in aws.helper_calls("route53:ListResource*")]
-    assert [read.count(zone.id) for zone in zones[1:]] == [1, 1]
+    assert [read.count(zone.id) for zone in zones[1:]] == [1, 0]
 
 
 def test_records_go_whose_load_balancer_went_while_the_cluster_lived(live, kube, aws):

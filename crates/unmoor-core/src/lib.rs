@@ -4,6 +4,7 @@
 
 pub mod agreement;
 pub mod base;
+pub mod dns_index;
 pub mod drain;
 pub mod ending;
 pub mod eni_owner;

@@ -8,15 +8,16 @@ use strum::IntoEnumIterator;
 use wildmatch::WildMatch;
 
 use crate::base::exit::Exit;
-use crate::base::fact::Gap;
+use crate::base::fact::{Fact, Gap};
 use crate::base::ids;
+use crate::dns_index::{self, DnsIndex};
 use crate::guard::liveness::{Basis, Census, Doubt, Liveness};
 use crate::guard::{Ground, Guard, Keep, Mandate, Ruling, Scope};
-use crate::kinds::outside_vpc::OutsideKind;
+use crate::kinds::outside_vpc::{Leftover, OutsideKind};
 use crate::kinds::{Also, Created, Phase, ResourceKind};
 use crate::remedy::{Remedy, Subcommand};
-use crate::snapshot::Snapshot;
-use crate::teardown::{self, Entry, Reason};
+use crate::snapshot::{RegionLock, Snapshot};
+use crate::teardown::{self, Entry, Reason, Teardown};
 
 #[derive(Debug, Clone, Default)]
 pub struct Query {
@@ -121,13 +122,24 @@ pub struct Scans {
     pub doubtful: Vec<Orphan>,
     /// Each with its region.
     pub gaps: Vec<(String, Gap)>,
+    /// Those that a service control policy denies. They may hold leftovers from before that policy.
+    pub locked_regions: Vec<String>,
+    /// Nobody asked for the region that lists them, and no permission would open it. So this is told, and is no gap.
+    pub accelerators_are_locked: bool,
 }
 
 impl Scans {
     pub fn of(snapshots: &[Snapshot], query: &Query, keep: &Keep) -> Self {
         let mut orphans = Vec::new();
         let mut gaps = Vec::new();
+        let mut locked_regions = Vec::new();
+        let mut accelerators_are_locked = false;
         for snapshot in snapshots {
+            if snapshot.region_lock == Some(RegionLock::Own) {
+                locked_regions.push(snapshot.region.clone());
+                continue;
+            }
+            accelerators_are_locked |= snapshot.region_lock == Some(RegionLock::OfAccelerators);
             let scan = scan(snapshot, query, keep);
             gaps.extend(scan.gaps.into_iter().map(|gap| (snapshot.region.clone(), gap)));
             orphans.extend(scan.orphans);
@@ -140,13 +152,23 @@ impl Scans {
                 .sort_by(|a, b| b.monthly.unwrap_or(f64::MAX).total_cmp(&a.monthly.unwrap_or(f64::MAX)));
         }
         let (dead, doubtful) = orphans.into_iter().partition(|orphan| orphan.doubt.is_none());
-        Self { dead, doubtful, gaps }
+        Self {
+            dead,
+            doubtful,
+            gaps,
+            locked_regions,
+            accelerators_are_locked,
+        }
+    }
+
+    fn is_complete(&self) -> bool {
+        self.gaps.is_empty() && self.locked_regions.is_empty()
     }
 
     pub fn status(&self) -> ScanStatus {
         if !self.dead.is_empty() || !self.doubtful.is_empty() {
             ScanStatus::Found
-        } else if self.gaps.is_empty() {
+        } else if self.is_complete() {
             ScanStatus::Clear
         } else {
             ScanStatus::Incomplete
@@ -161,7 +183,7 @@ impl Scans {
             Exit::Failed
         } else if is_unswept || !self.doubtful.is_empty() || sweeps.contains(&Exit::Blocked) {
             Exit::Blocked
-        } else if self.gaps.is_empty() {
+        } else if self.is_complete() {
             Exit::Done
         } else {
             Exit::Failed
@@ -185,6 +207,23 @@ pub fn names_in(snapshot: &Snapshot) -> BTreeSet<String> {
         .collect()
 }
 
+/// The DNS names of the controllers' load balancers, but for those whose cluster EKS has in their VPC.
+pub fn hosts_left_behind(snapshot: &Snapshot) -> BTreeSet<String> {
+    let mut left = Vec::new();
+    for network in snapshot.networks.values().flatten() {
+        let lives = |name: &String| match snapshot.cluster(name) {
+            Ok(cluster) => Liveness::in_eks(cluster, Some(network.id.as_str())).is_in_eks(),
+            Err(_) => false,
+        };
+        for balancer in network.load_balancers.items() {
+            if balancer.proof().is_some_and(|proof| !proof.clusters.iter().all(lives)) {
+                left.push(balancer);
+            }
+        }
+    }
+    dns_index::hosts_of(left)
+}
+
 fn scan(snapshot: &Snapshot, query: &Query, keep: &Keep) -> Scan {
     let mut scan = Scan {
         gaps: snapshot.regional_gaps.clone(),
@@ -192,7 +231,9 @@ fn scan(snapshot: &Snapshot, query: &Query, keep: &Keep) -> Scan {
     };
     let outside = &snapshot.outside_vpc;
     for kind in OutsideKind::iter() {
-        scan.gaps.extend(outside.gap(kind).cloned());
+        if kind != OutsideKind::Accelerator || snapshot.region_lock != Some(RegionLock::OfAccelerators) {
+            scan.gaps.extend(outside.gap(kind).cloned());
+        }
     }
     scan.gaps.extend(outside.dns_records.gap().cloned());
     let scanner = Scanner::new(snapshot, keep);
@@ -231,6 +272,11 @@ struct Scanner<'a> {
     region: Result<Census, Gap>,
     /// By ID. What is not here is free.
     facts: BTreeMap<&'a str, (Created, Option<f64>)>,
+
+    // With these, the work for one cluster does not grow with what the others left.
+    vpcs_by_cluster: BTreeMap<String, Vec<&'a String>>,
+    leftovers_by_cluster: BTreeMap<String, Vec<Leftover<'a>>>,
+    dns_index: DnsIndex<'a>,
 }
 
 impl<'a> Scanner<'a> {
@@ -244,22 +290,39 @@ impl<'a> Scanner<'a> {
                 facts.insert(instance.id.as_str(), (instance.created, instance.monthly_price()));
             }
         }
+        let mut leftovers_by_cluster: BTreeMap<String, Vec<Leftover<'a>>> = BTreeMap::new();
         for leftover in snapshot.leftovers() {
             facts.insert(
                 leftover.resource.id,
                 (leftover.resource.created, leftover.monthly_price),
             );
+            for name in &leftover.proof.clusters {
+                leftovers_by_cluster
+                    .entry(name.clone())
+                    .or_default()
+                    .push(leftover.clone());
+            }
         }
         let networks = snapshot
             .networks
             .iter()
             .filter_map(|(id, network)| Some((id, Census::of(network.as_ref()?))));
+        let censuses: BTreeMap<&'a String, Census> = networks.collect();
+        let mut vpcs_by_cluster: BTreeMap<String, Vec<&'a String>> = BTreeMap::new();
+        for (vpc_id, census) in &censuses {
+            for name in &census.names {
+                vpcs_by_cluster.entry(name.clone()).or_default().push(*vpc_id);
+            }
+        }
         Self {
             snapshot,
             keep,
-            censuses: networks.collect(),
+            censuses,
             region: Census::of_region(snapshot),
             facts,
+            vpcs_by_cluster,
+            leftovers_by_cluster,
+            dns_index: DnsIndex::of(snapshot.outside_vpc.dns_records.items()),
         }
     }
 
@@ -283,11 +346,8 @@ impl<'a> Scanner<'a> {
             doubt,
         };
 
-        for (vpc_id, census) in self
-            .censuses
-            .iter()
-            .filter(|(_, census)| census.names.contains(&orphan.name))
-        {
+        for &vpc_id in self.vpcs_by_cluster.get(&orphan.name).into_iter().flatten() {
+            let census = &self.censuses[&vpc_id];
             match census.liveness(&orphan.name, Basis::Found, snapshot)? {
                 Liveness::Alive | Liveness::Deleting => continue,
                 Liveness::Doubtful(doubt) => orphan.doubt = orphan.doubt.or(Some(doubt)),
@@ -317,7 +377,7 @@ impl<'a> Scanner<'a> {
             keep: self.keep.clone(),
             ..Scope::default()
         };
-        let teardown = teardown::survey(&scope, self.snapshot)?;
+        let teardown = self.survey(name, &scope)?;
         let doomed = teardown.delete.iter();
         let stays = |entry: &Entry| {
             entry.reason.proof().is_some() || matches!(entry.reason, Reason::UsedBy { on_request: false, .. })
@@ -335,6 +395,18 @@ impl<'a> Scanner<'a> {
         Ok(wanted.map(|entry| self.leftover(entry, vpc_id)).collect())
     }
 
+    fn survey(&self, name: &str, scope: &Scope) -> Result<Teardown, Gap> {
+        let network = match &scope.vpc_id {
+            Some(id) => self.snapshot.network(id)?,
+            None => None,
+        };
+        let balancers = network.into_iter().flat_map(|network| network.load_balancers.items());
+        let dns_records = Fact::Known(self.dns_index.around(&dns_index::hosts_of(balancers)));
+        let leftovers = self.leftovers_by_cluster.get(name).map_or(&[][..], Vec::as_slice);
+        let guard = Guard::for_teardown(scope, self.snapshot)?.among(leftovers, &dns_records);
+        teardown::survey_under(&guard, scope)
+    }
+
     fn leftover(&self, entry: Entry, vpc_id: Option<&String>) -> PricedLeftover {
         let (created, monthly) = self.facts.get(entry.id.as_str()).copied().unwrap_or((None, Some(0.0)));
         let age = created.map(|created| Duration::from_millis(self.snapshot.taken.saturating_sub(created)));
@@ -343,6 +415,42 @@ impl<'a> Scanner<'a> {
             vpc_id: vpc_id.cloned(),
             age,
             monthly,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An empty region in which every listing worked.
+    fn clean() -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        macro_rules! list_nothing {
+            ($($kind:ident $file:ident,)+) => {
+                $(snapshot.outside_vpc.$file = Fact::Known(Vec::new());)+
+            };
+        }
+        crate::with_outside_kinds!(list_nothing);
+        snapshot.outside_vpc.dns_records = Fact::Known(Vec::new());
+        snapshot.outside_vpc.instances = Fact::Known(Vec::new());
+        snapshot
+    }
+
+    #[test]
+    fn only_a_lock_on_the_accelerators_region_leaves_a_scan_clear() {
+        for (lock, expected) in [
+            (Some(RegionLock::OfAccelerators), (ScanStatus::Clear, Exit::Done)),
+            (Some(RegionLock::Own), (ScanStatus::Incomplete, Exit::Failed)),
+            (None, (ScanStatus::Incomplete, Exit::Failed)),
+        ] {
+            let mut snapshot = clean();
+            snapshot.outside_vpc.accelerators = Fact::Unknown(Gap::Denied("tag:GetResources".into()));
+            snapshot.region_lock = lock;
+
+            let scans = Scans::of(&[clean(), snapshot], &Query::default(), &Keep::default());
+
+            assert_eq!((scans.status(), scans.exit(None)), expected, "{lock:?}");
         }
     }
 }

@@ -39,8 +39,10 @@ pub struct Snapshot {
     pub cluster_contents: BTreeMap<String, ClusterContents>,
     #[serde(rename = "outlying")]
     pub outside_vpc: OutsideVpc,
-    /// Listings of the whole region that failed, and so may hide whole VPCs.
+    /// Listings of the whole region that failed, and so may hide whole VPCs; and why some zones were not read.
     pub regional_gaps: BTreeSet<Gap>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub region_lock: Option<RegionLock>,
     /// What `why` was asked about, by ID; `None` if it does not exist.
     pub subjects: BTreeMap<String, Fact<Option<Located>>>,
     /// By host name, the VPC of each of the region's load balancers that a zone among the subjects points at.
@@ -60,6 +62,15 @@ impl Snapshot {
     pub fn cluster(&self, name: &str) -> Result<Option<&Cluster>, Gap> {
         Ok(self.clusters.get(name).ok_or(Gap::NotRead)?.get()?.as_ref())
     }
+}
+
+/// The region that a service control policy kept a scan out of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RegionLock {
+    /// The snapshot's own, so it holds nothing.
+    Own,
+    /// The one in which AWS lists the accelerators of all regions.
+    OfAccelerators,
 }
 
 /// What is in one VPC.

@@ -8,6 +8,30 @@ use unmoor_core::kinds::load_balancer::plain_host;
 
 use super::Aws;
 
+/// The most that Route 53 puts in a page.
+const RECORDS_IN_PAGE: usize = 300;
+/// Few names have more, and the rest of a page would be other names'.
+const RECORDS_OF_ONE_NAME: i32 = 20;
+/// Its NS and SOA records, which cannot be deleted.
+const RECORDS_OF_EMPTY_ZONE: usize = 2;
+
+pub struct HostedZone {
+    pub id: String,
+    /// `None` if Route 53 does not say.
+    record_count: Option<usize>,
+}
+
+impl HostedZone {
+    pub fn is_empty(&self) -> bool {
+        self.record_count == Some(RECORDS_OF_EMPTY_ZONE)
+    }
+
+    /// How many calls it takes to read.
+    pub fn pages(&self) -> usize {
+        self.record_count.unwrap_or(usize::MAX).div_ceil(RECORDS_IN_PAGE)
+    }
+}
+
 pub fn record(zone_id: &str, set: &types::ResourceRecordSet) -> DnsRecord {
     let record_type = set.r#type().as_str();
     let values = || set.resource_records().iter().map(|record| record.value());
@@ -35,27 +59,42 @@ pub fn record(zone_id: &str, set: &types::ResourceRecordSet) -> DnsRecord {
 }
 
 impl Aws {
-    pub async fn hosted_zone_ids(&self) -> Result<Vec<String>> {
+    pub async fn hosted_zones(&self) -> Result<Vec<HostedZone>> {
         let request = Client::new(&self.config).list_hosted_zones();
-        let id = |zone: &types::HostedZone| zone.id().trim_start_matches("/hostedzone/").to_owned();
+        let convert = |zone: &types::HostedZone| HostedZone {
+            id: zone.id().trim_start_matches("/hostedzone/").to_owned(),
+            record_count: zone
+                .resource_record_set_count
+                .and_then(|count| usize::try_from(count).ok()),
+        };
         let send = |marker| request.clone().set_marker(marker).send();
         self.pages(Action::ListHostedZones, send, |page| {
-            (page.hosted_zones().iter().map(id).collect(), page.next_marker)
+            (page.hosted_zones().iter().map(convert).collect(), page.next_marker)
         })
         .await
     }
 
-    /// `None` if the zone does not exist.
-    pub async fn dns_records(&self, zone_id: &str) -> Result<Option<Vec<DnsRecord>>> {
-        let sets = found(self.record_sets(zone_id, None).await)?;
-        Ok(sets.map(|sets| sets.iter().map(|set| record(zone_id, set)).collect()))
+    /// The whole zone, or the records of one name. `None` if the zone does not exist.
+    pub async fn dns_records(&self, zone_id: &str, name: Option<&str>) -> Result<Option<Vec<DnsRecord>>> {
+        found(self.list_record_sets(zone_id, name, |set| record(zone_id, &set)).await)
     }
 
-    /// The whole zone, or the sets of one name.
-    pub async fn record_sets(&self, zone_id: &str, name: Option<&str>) -> Result<Vec<types::ResourceRecordSet>> {
+    /// Those of one name, as Route 53 spells them.
+    pub async fn record_sets(&self, zone_id: &str, name: &str) -> Result<Vec<types::ResourceRecordSet>> {
+        self.list_record_sets(zone_id, Some(name), |set| set).await
+    }
+
+    /// Converts page by page, since the SDK's form of a large zone takes much memory.
+    async fn list_record_sets<T>(
+        &self,
+        zone_id: &str,
+        name: Option<&str>,
+        convert: impl Fn(types::ResourceRecordSet) -> T,
+    ) -> Result<Vec<T>> {
         let listing = Client::new(&self.config)
             .list_resource_record_sets()
-            .hosted_zone_id(zone_id);
+            .hosted_zone_id(zone_id)
+            .set_max_items(name.and(Some(RECORDS_OF_ONE_NAME)));
         let mut request = listing.clone().set_start_record_name(name.map(str::to_owned));
         let is_wanted = |set: &types::ResourceRecordSet| name.is_none_or(|name| record(zone_id, set).name == name);
         let mut sets = Vec::new();
@@ -64,7 +103,7 @@ impl Aws {
                 .call(Action::ListResourceRecordSets, || request.clone().send())
                 .await?;
             let is_past_it = page.resource_record_sets.last().is_some_and(|last| !is_wanted(last));
-            sets.extend(page.resource_record_sets.into_iter().filter(is_wanted));
+            sets.extend(page.resource_record_sets.into_iter().filter(is_wanted).map(&convert));
             if !page.is_truncated || is_past_it {
                 return Ok(sets);
             }

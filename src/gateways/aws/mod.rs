@@ -25,7 +25,7 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::SdkConfig;
 use aws_types::region::Region;
 use aws_types::request_id::RequestId;
-use unmoor_core::base::action::Action;
+use unmoor_core::base::action::{Action, Api};
 use unmoor_core::base::error::{Error, Fault, Result};
 use unmoor_core::guard::Allowed;
 use unmoor_core::kinds::Created;
@@ -52,6 +52,8 @@ pub struct Aws {
     keyring: Rc<Keyring>,
     waiter: Rc<Waiter>,
     limits: RateLimits,
+    /// Route 53 and IAM count the calls of the whole account, so all regions share these.
+    global_limits: Rc<RateLimits>,
     identity: tokio::sync::OnceCell<Identity>,
     // Made on first use, so that an executable links only the services it calls.
     ec2: OnceCell<aws_sdk_ec2::Client>,
@@ -86,6 +88,7 @@ impl Aws {
             keyring,
             waiter,
             limits: RateLimits::default(),
+            global_limits: Rc::default(),
             identity: tokio::sync::OnceCell::new(),
             ec2: OnceCell::new(),
             eks: OnceCell::new(),
@@ -108,6 +111,7 @@ impl Aws {
         );
         Self {
             identity: self.identity.clone(),
+            global_limits: Rc::clone(&self.global_limits),
             ..elsewhere
         }
     }
@@ -182,8 +186,10 @@ impl Aws {
         T: RequestId,
         E: ProvideErrorMetadata + std::error::Error + 'static,
     {
+        let is_global = [Api::ROUTE_53, Api::IAM].contains(&action.api);
+        let limits = if is_global { &*self.global_limits } else { &self.limits };
         let admit = async || {
-            let turn = self.limits.wait_for_turn(action).await;
+            let turn = limits.wait_for_turn(action).await;
             self.keyring.refresh(&self.config).await?;
             Ok(turn)
         };

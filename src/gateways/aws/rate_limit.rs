@@ -53,7 +53,8 @@ impl Bucket {
             Self::ElbChanges(_) => (20, 3),
             Self::ElbRegistration(_) => (20, 4),
             Self::ElbPolling(_) => (12, 4),
-            Self::Route53 => (5, 4),
+            // Half of the account's bucket. external-dns, cert-manager and Terraform draw on it too.
+            Self::Route53 => (25, 5),
         };
         let at_least_one = |number| NonZeroU32::new(number).unwrap_or(NonZeroU32::MIN);
         // Calls arrive closer together than they were sent, so a third of a second's refill is held back.

@@ -22,9 +22,10 @@ use std::sync::LazyLock;
 
 use self::affected::{Affected, AffectedResource, Harm};
 use self::liveness::{Basis, Census, Liveness};
-use crate::base::fact::Gap;
+use crate::base::fact::{Fact, Gap};
 use crate::eni_owner::{Owner, OwnerKind};
 use crate::holds::Holds;
+use crate::kinds::dns_record::DnsRecord;
 use crate::kinds::eni::Eni;
 use crate::kinds::object::Object;
 use crate::kinds::outside_vpc::{Leftover, OutsideKind};
@@ -72,6 +73,7 @@ pub struct Guard<'a> {
     pub network: &'a Network,
     pub holds: Holds<'a>,
     pub census: Census,
+    pub dns_records: &'a Fact<Vec<DnsRecord>>,
     mandate: Mandate<'a>,
     /// `None` if the whole VPC is in question.
     extent: Option<Extent>,
@@ -100,6 +102,7 @@ impl<'a> Guard<'a> {
             network,
             holds,
             census,
+            dns_records: &snapshot.outside_vpc.dns_records,
             mandate,
             extent: None,
             region: OnceCell::new(),
@@ -117,6 +120,19 @@ impl<'a> Guard<'a> {
             None => None,
         };
         Ok(Self::new(snapshot, network, &scope.keep, Mandate::Teardown(scope)))
+    }
+
+    /// Of what lies outside the VPC, it knows only these. That spares it a pass over all of a region's.
+    pub(crate) fn among(self, leftovers: &[Leftover<'a>], dns_records: &'a Fact<Vec<DnsRecord>>) -> Self {
+        let mut by_id = BTreeMap::new();
+        for leftover in leftovers {
+            by_id.insert((leftover.kind, leftover.resource.id), leftover.clone());
+        }
+        Self {
+            leftovers: OnceCell::from(by_id),
+            dns_records,
+            ..self
+        }
     }
 
     /// For a caller that has read nothing. It allows only what rests on no resource.

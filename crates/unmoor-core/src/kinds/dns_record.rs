@@ -41,6 +41,18 @@ impl DnsRecord {
             None => format!("{}/{}", self.zone_id, self.name),
         }
     }
+
+    /// The names under which some version of external-dns would write its ownership record. Its own comes first.
+    pub fn ownership_names(&self) -> Vec<String> {
+        let typed = format!("{}-", self.record_type.to_lowercase());
+        let prefixes: &[&str] = match self.record_type.as_str() {
+            "TXT" => &[],
+            // An alias used to count as a CNAME.
+            "A" | "AAAA" => &["", &typed, "cname-"],
+            _ => &["", &typed],
+        };
+        prefixes.iter().map(|prefix| format!("{prefix}{}", self.name)).collect()
+    }
 }
 
 /// Zone, name and set identifier. Weighted sets of one name can belong to different clusters.
@@ -79,19 +91,11 @@ impl<'a> Zones<'a> {
 
     /// The ownership records that any version of external-dns would write for the record.
     pub fn owners_of(&self, record: &DnsRecord) -> Vec<&'a DnsRecord> {
-        let typed = format!("{}-", record.record_type.to_lowercase());
-        let prefixes: &[&str] = match record.record_type.as_str() {
-            "TXT" => &[],
-            // An alias used to count as a CNAME.
-            "A" | "AAAA" => &["", &typed, "cname-"],
-            _ => &["", &typed],
-        };
         let mut owners = Vec::new();
-        for prefix in prefixes {
-            let name = format!("{prefix}{}", record.name);
+        for name in record.ownership_names() {
             let key = (record.zone_id.as_str(), name.as_str(), record.set_identifier.as_deref());
             // A host can itself be called `a-www`, and then that TXT record may be its own.
-            if prefix.is_empty() || !self.addresses.contains_key(&key) {
+            if name == record.name || !self.addresses.contains_key(&key) {
                 owners.extend(self.ownership.get(&key).copied());
             }
         }

@@ -136,8 +136,11 @@ pub fn plan_under<'a>(guard: &'a Guard<'a>, scope: &'a Scope) -> Result<Teardown
 
 /// Like [`plan`], for a snapshot that is incomplete. It only names things.
 pub fn survey(scope: &Scope, snapshot: &Snapshot) -> Result<Teardown, Gap> {
-    let guard = Guard::for_teardown(scope, snapshot)?;
-    let mut planner = Planner::new(&guard, scope);
+    survey_under(&Guard::for_teardown(scope, snapshot)?, scope)
+}
+
+pub(crate) fn survey_under<'a>(guard: &'a Guard<'a>, scope: &'a Scope) -> Result<Teardown, Gap> {
+    let mut planner = Planner::new(guard, scope);
     planner.plan()?;
     Ok(planner.teardown.sorted())
 }

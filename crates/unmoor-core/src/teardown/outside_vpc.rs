@@ -79,7 +79,7 @@ impl Planner<'_> {
     }
 
     fn dns_records(&mut self) -> Result<(), Gap> {
-        let records = &self.guard.snapshot.outside_vpc.dns_records;
+        let records = self.guard.dns_records;
         if records.known().is_none() && !self.scope.requests(ResourceKind::DnsRecord) {
             return Ok(());
         }
