@@ -8,7 +8,8 @@ use unmoor_core::base::action::Action;
 use unmoor_core::base::error::{Error, Fault, Result};
 use unmoor_core::base::ids;
 use unmoor_core::kinds::Also;
-use unmoor_core::permissions::{self, Extras, Grant, Helper};
+use unmoor_core::objects::release::has_controllers_webhook;
+use unmoor_core::permissions::{self, Extras, Grant, Helper, Simulated};
 
 use super::options::{List, Lists, Session, choice, list_of};
 use crate::gateways::aws::Aws;
@@ -144,8 +145,13 @@ async fn check_iam(aws: &Aws, actions: BTreeMap<String, Action>, cluster: Option
         untried
             .iter()
             .map(|name| match simulated.as_ref().map(|results| results.get(name)) {
-                Ok(Some(true)) => Check::new(name, CheckResult::Ok, "allowed, by IAM's simulator"),
-                Ok(Some(false)) => Check::new(
+                Ok(Some(Simulated::Allowed)) => Check::new(name, CheckResult::Ok, "allowed, by IAM's simulator"),
+                Ok(Some(Simulated::DeniedByOrganization)) => Check::new(
+                    name,
+                    CheckResult::Failed,
+                    format!("denied in {} by a service control policy, says IAM's simulator", aws.shell.region),
+                ),
+                Ok(Some(Simulated::Denied)) => Check::new(
                     name,
                     CheckResult::Failed,
                     "denied, by IAM's simulator; see `unmoor policy`",
@@ -171,12 +177,25 @@ async fn check_rbac(aws: &Aws, access: &Access, name: &str, grants: &[Grant]) ->
             )));
         }
     };
+    let mut installed = Vec::new();
+    // If they cannot be listed, the check of that right says so.
+    if permissions::patches_webhooks(grants)
+        && let Ok(mut configurations) = cluster::webhook_configurations(&kube).await
+    {
+        configurations.retain(has_controllers_webhook);
+        installed.extend(configurations.into_iter().map(|configuration| configuration.name));
+    }
+    let grants = permissions::with_webhook_configurations(grants.to_vec(), &installed);
     let check = async |grant: &Grant| {
         let resource = format!("{}.{}", grant.resource(), grant.kind.resource().group);
-        let name = grant.name.map(|name| format!(" {name}")).unwrap_or_default();
+        let name = grant.name.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
         let title = format!("Kubernetes: {} {}{name}", grant.verb, resource.trim_end_matches('.'));
         let (status, detail) = match probe::is_granted(&kube, grant).await {
             Ok(true) => (CheckResult::Ok, "allowed".into()),
+            Ok(false) if grant.name.as_ref().is_some_and(|name| installed.contains(name)) => (
+                CheckResult::Failed,
+                format!("denied; see `unmoor policy --rbac --webhook-configuration{name}`"),
+            ),
             Ok(false) => (CheckResult::Failed, "denied; see `unmoor policy --rbac`".into()),
             Err(error) => (CheckResult::NotChecked, error.message),
         };

@@ -1,6 +1,7 @@
 //! `unmoor policy`: the least that each helper must be allowed.
 
 use serde_json::{Value, json};
+use unmoor_core::base::action::Action;
 use unmoor_core::base::error::{Error, Result};
 use unmoor_core::base::exit::Exit;
 use unmoor_core::base::ids;
@@ -26,6 +27,9 @@ pub struct Options {
     /// Print the Kubernetes ClusterRole instead (cleanup, pre-destroy, why)
     #[arg(long)]
     rbac: bool,
+    /// Also allow patching this webhook configuration, if the controller's chart has a nameOverride
+    #[arg(long = "webhook-configuration", value_name = "NAME", value_parser = ids::identifier, requires = "rbac")]
+    webhook_configurations: Vec<String>,
     /// Accepted for uniformity: the output is always JSON
     #[arg(long)]
     json: bool,
@@ -42,7 +46,8 @@ pub fn run(options: Options) -> Result<Outcome> {
 }
 
 fn iam_policy(helpers: &[Helper], options: &Options) -> Value {
-    let actions = permissions::actions(helpers, options.extras, &options.also.items());
+    let mut actions = permissions::actions(helpers, options.extras, &options.also.items());
+    let vpc_links = actions.remove(&Action::GetVpcLinks.iam_name());
     let mut statements = Vec::new();
     let (changes, reads): (Vec<_>, Vec<_>) = actions.iter().partition(|(_, action)| action.changes_things);
     let (tags, changes): (Vec<_>, Vec<_>) = changes.into_iter().partition(|(_, action)| action.changes_tags());
@@ -58,6 +63,15 @@ fn iam_policy(helpers: &[Helper], options: &Options) -> Value {
                 json!({"ForAllValues:StringLike": {"aws:TagKeys": "unmoor/*"}, "Null": {"aws:TagKeys": "false"}});
         }
         statements.push(statement);
+    }
+    // API Gateway has one action for all of its reads, among them the values of API keys.
+    if let Some(action) = vpc_links {
+        statements.push(json!({
+            "Sid": "UnmoorReadsVpcLinks",
+            "Effect": "Allow",
+            "Action": [action.iam_name()],
+            "Resource": "arn:*:apigateway:*::/vpclinks",
+        }));
     }
     if let Some(arn) = &options.role_arn {
         statements.push(json!({
@@ -76,6 +90,11 @@ fn cluster_role(helpers: &[Helper], options: &Options) -> Result<Value> {
         return Err(Error::bad_input("only cleanup, pre-destroy and why talk to Kubernetes")
             .hint("name one of them, or drop --rbac"));
     }
+    if !options.webhook_configurations.is_empty() && !permissions::patches_webhooks(&grants) {
+        return Err(Error::bad_input("these helpers patch no webhook configuration")
+            .hint("name cleanup, or pre-destroy with --strip-finalizers; or drop --webhook-configuration"));
+    }
+    let grants = permissions::with_webhook_configurations(grants, &options.webhook_configurations);
     let mut rules: Vec<Value> = grants.chunk_by(is_same_resource).map(rule).collect();
     // Shows that a kubeconfig behind a proxy leads to the right cluster.
     rules.push(json!({"nonResourceURLs": ["/.well-known/openid-configuration"], "verbs": ["get"]}));
@@ -88,7 +107,7 @@ fn cluster_role(helpers: &[Helper], options: &Options) -> Result<Value> {
 }
 
 fn is_same_resource(a: &Grant, b: &Grant) -> bool {
-    (a.kind, a.subresource, a.name) == (b.kind, b.subresource, b.name)
+    (a.kind, a.subresource, &a.name) == (b.kind, b.subresource, &b.name)
 }
 
 /// One RBAC rule, for grants that differ only in their verb.
@@ -97,7 +116,7 @@ fn rule(grants: &[Grant]) -> Value {
     let group = first.kind.resource().group;
     let verbs: Vec<_> = grants.iter().map(|grant| grant.verb).collect();
     let mut rule = json!({"apiGroups": [group], "resources": [first.resource()], "verbs": verbs});
-    if let Some(name) = first.name {
+    if let Some(name) = &first.name {
         rule["resourceNames"] = json!([name]);
     }
     rule

@@ -67,6 +67,9 @@ async fn set_aside(kube: &Kube<'_>, dead: &BTreeSet<String>, notes: &Notes) -> R
         match kubernetes::apply(kube, &setting_aside.change).await {
             // Helm is removing it, or another hook has changed it. The next round shows what is left to do.
             Err(error) if matches!(error.fault, Fault::InUse | Fault::NotFound) => {}
+            Err(error) if matches!(error.fault, Fault::Denied(_)) => {
+                return Err(unable(words::may_not_patch(&configuration, &error)));
+            }
             result => result.map_err(unable)?,
         }
     }

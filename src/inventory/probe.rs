@@ -9,7 +9,7 @@ use unmoor_core::base::error::{Result, found};
 use unmoor_core::base::ids::partition_of;
 use unmoor_core::kinds::outside_vpc::OutsideKind;
 use unmoor_core::kinds::vpc::PartKind;
-use unmoor_core::permissions::Grant;
+use unmoor_core::permissions::{Grant, Simulated};
 
 use super::outside_vpc::{self, Wanted};
 use crate::gateways::aws::{Aws, Filter, Identity};
@@ -67,7 +67,8 @@ impl Aws {
             Action::ListClusters => self.cluster_names().await.map(drop),
             Action::DescribeAutoScalingGroups => self.auto_scaling_groups_tagged(NAME).await.map(drop),
             Action::DescribeTransitGatewayAttachments => self.transit_gateway_attachment_tags(VPC).await.map(drop),
-            Action::DescribeStacks => self.stacks().await.map(drop),
+            Action::DescribeStacks => self.has_termination_protection(NAME).await.map(drop),
+            Action::GetVpcLinks => self.vpc_links().await.map(drop),
             Action::DescribeAddresses => self.address_user("eipalloc-00000000000000000").await.map(drop),
             Action::DescribeRegions => self.regions().await.map(drop),
             Action::ListCapabilities => self.capabilities(cluster).await.map(drop),
@@ -94,7 +95,7 @@ pub async fn caller(aws: &Aws) -> Result<&Identity> {
 }
 
 /// Whether IAM's simulator allows each action. It is for those that cannot be tried.
-pub async fn simulated(aws: &Aws, actions: &[String]) -> Result<BTreeMap<String, bool>> {
+pub async fn simulated(aws: &Aws, actions: &[String]) -> Result<BTreeMap<String, Simulated>> {
     aws.simulate(actions.to_vec()).await
 }
 

@@ -47,8 +47,13 @@ pub fn stuck(stuck: &Stuck) -> String {
         .as_ref()
         .map(|(reason, message)| text::shorten(&format!("{reason}: {message}"), 400));
     let finalizers = text::some_of(&stuck.finalizers, 5);
+    let routes = if stuck.is_held_by_routes {
+        ", which a controller before version 3 keeps until the Gateway's routes are deleted"
+    } else {
+        ""
+    };
     format!(
-        "{} is stuck on finalizer {finalizers}; last warning: {}",
+        "{} is stuck on finalizer {finalizers}{routes}; last warning: {}",
         stuck.title,
         warning.as_deref().unwrap_or("none")
     )
@@ -212,6 +217,13 @@ pub fn cannot_set_aside(names: &BTreeSet<String>, error: &Error) -> Error {
     Error::failed(format!(
         "the webhook {} cannot be reached, nor set aside: {error}",
         text::some_of(names, 5)
+    ))
+}
+
+pub fn may_not_patch(configuration: &Object, error: &Error) -> Error {
+    Error::failed(format!(
+        "{error}; see `unmoor policy --rbac --webhook-configuration {}`",
+        configuration.name
     ))
 }
 

@@ -44,6 +44,7 @@ fn mark(mark: &Mark) -> String {
         Mark::Detached => "detached".into(),
         Mark::InstanceGone(id) => format!("and its instance {id} is gone"),
         Mark::TaggedFor(cluster) => format!("tagged for cluster {cluster}"),
+        Mark::VolumeClaim(path) => format!("for PersistentVolumeClaim {path}"),
         Mark::OwnershipRecord => "its ownership record".into(),
         Mark::Balancer(name) => format!("it is for load balancer {name}"),
     }
@@ -233,13 +234,20 @@ Ground::NotAskedFor => "not the cluster's".into(),
         }
         Ground::OnlyNamed(proved) => format!("{}; never deleted", proof(proved)),
         Ground::Hindered(Hindrance::InUse, proved) => format!("{}; an instance uses it", proof(proved)),
+        Ground::Hindered(Hindrance::DeletionProtection, proved) => {
+            format!("{}; left, because its deletion protection is on", proof(proved))
+        }
         Ground::Hindered(Hindrance::TagsUnread, proved) => {
             format!("{}; left, because its tags were not read", proof(proved))
         }
-        Ground::Hindered(Hindrance::UnmarkedVolume { gibibytes }, _) => format!(
-            "{gibibytes} GiB tagged with the cluster's name; \
-             never deleted unless it was marked while the cluster lived (--also volumes), and still costs money"
-        ),
+        Ground::Hindered(Hindrance::UnmarkedVolume { gibibytes }, proved) => {
+            let claim = proved.marks.iter().find(|own| matches!(own, Mark::VolumeClaim(_)));
+            let claim = claim.map(|claim| format!(" {},", mark(claim))).unwrap_or_default();
+            format!(
+                "{gibibytes} GiB{claim} tagged with the cluster's name; \
+                 never deleted unless it was marked while the cluster lived (--also volumes), and still costs money"
+            )
+        }
     }
 }
 

@@ -77,11 +77,13 @@ const WATCH_DRAIN: &[Action] = &[
     Action::DescribeTargetGroups,
     Action::DescribeTargetHealth,
 ];
+/// Without a stack's name, the first call needs the second's permission too.
+const LIST_STACKS: &[Action] = &[Action::DescribeStacks, Action::ListStacks];
 const EXPLAIN: &[Action] = &[
     Action::DescribeAddresses,
     Action::DescribeCertificate,
     log_groups::LIST,
-    Action::GetFunctionConfiguration,
+    Action::GetFunctionConcurrency,
     Action::GetVpcLinks,
     Action::ListCapabilities,
     instance_profiles::LIST_FOR_ROLE,
@@ -98,7 +100,6 @@ const EXPLAIN: &[Action] = &[
     Action::DescribeRouteTables,
     Action::DescribeRules,
     Action::DescribeSecurityGroupReferences,
-    Action::DescribeStacks,
     Action::DescribeTransitGatewayAttachments,
     Action::DescribeVpcPeeringConnections,
     Action::DescribeVpnGateways,
@@ -192,6 +193,8 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
         Helper::Orphans => [
             &find_all[..],
             &[Action::DescribeRegions, Action::ListClusters],
+            &[Action::DescribeNatGateways, Action::DescribeVpcs],
+            LIST_STACKS,
             when(extras.yes, &sweep),
         ]
         .concat(),
@@ -208,7 +211,7 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
         .concat(),
         Helper::Why => {
             let reads = clean_vpc.iter().copied().filter(|action| !action.changes_things);
-            reads.chain([WAIT_FOR_ENIS, EXPLAIN].concat()).collect()
+            reads.chain([WAIT_FOR_ENIS, EXPLAIN, LIST_STACKS].concat()).collect()
         }
         Helper::Doctor => vec![Action::GetRole, Action::SimulatePrincipalPolicy],
     };
@@ -219,12 +222,21 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
         .collect()
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// What IAM's simulator says of an action.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Simulated {
+    Allowed,
+    Denied,
+    /// No policy of the role's own can allow it.
+    DeniedByOrganization,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Grant {
     pub kind: ObjectKind,
     pub subresource: Option<&'static str>,
     /// The one object that the grant is limited to.
-    pub name: Option<&'static str>,
+    pub name: Option<String>,
     pub verb: &'static str,
 }
 
@@ -250,11 +262,11 @@ impl Grants {
         }));
     }
 
-    fn allow_named(&mut self, verb: &'static str, kinds: &[ObjectKind], name: &'static str) {
+    fn allow_named(&mut self, verb: &'static str, kinds: &[ObjectKind], name: &str) {
         self.0.extend(kinds.iter().map(|&kind| Grant {
             kind,
             subresource: None,
-            name: Some(name),
+            name: Some(name.into()),
             verb,
         }));
     }
@@ -326,9 +338,43 @@ pub fn grants(helpers: &[Helper], extras: Extras, also: &[Also]) -> Vec<Grant> {
     grants.0.into_iter().collect()
 }
 
+/// Whether the helpers of these grants set a dead controller's webhooks aside.
+pub fn patches_webhooks(grants: &[Grant]) -> bool {
+    grants
+        .iter()
+        .any(|grant| grant.verb == "patch" && WEBHOOK_KINDS.contains(&grant.kind))
+}
+
+/// Adds the right to patch these webhook configurations, which a chart's `nameOverride` renames. Each is named,
+/// since whoever may patch them all can switch off every admission policy, and read each Secret that is written.
+pub fn with_webhook_configurations(grants: Vec<Grant>, names: &[String]) -> Vec<Grant> {
+    let mut grants = Grants(grants.into_iter().collect());
+    for name in names {
+        grants.allow_named("patch", &WEBHOOK_KINDS, name);
+    }
+    grants.0.into_iter().collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_webhook_configuration_may_be_patched_only_by_its_name() {
+        let cleanups = grants(&[Helper::Cleanup], Extras::default(), &[]);
+        assert!(patches_webhooks(&cleanups));
+        assert!(!patches_webhooks(&grants(&[Helper::PreDestroy], Extras::default(), &[])));
+
+        let all = with_webhook_configurations(cleanups, &["edge-webhook".to_owned()]);
+
+        let names: BTreeSet<Option<&str>> = all
+            .iter()
+            .filter(|grant| grant.verb == "patch" && WEBHOOK_KINDS.contains(&grant.kind))
+            .map(|grant| grant.name.as_deref())
+            .collect();
+        assert!(names.contains(&Some("edge-webhook")) && names.contains(&Some(BALANCER_WEBHOOKS)));
+        assert!(!names.contains(&None));
+    }
 
     #[test]
     fn only_the_teardown_changes_things_without_a_flag() {

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use aws_sdk_iam::types::{ContextEntry, ContextKeyTypeEnum, EvaluationResult};
 use unmoor_core::base::action::Action;
 use unmoor_core::base::error::{Error, Result, found};
 use unmoor_core::base::ids::Arn;
 use unmoor_core::kinds::cluster::Tagged;
+use unmoor_core::kinds::marks::KEEP_TAG;
+use unmoor_core::permissions::Simulated;
 
 use super::{Aws, owned};
 
@@ -107,7 +110,9 @@ impl Aws {
         let request = aws_sdk_cloudformation::Client::new(&self.config)
             .describe_stacks()
             .stack_name(stack);
-        let answer = self.call(Action::DescribeStacks, || request.clone().send()).await?;
+        let Some(answer) = found(self.call(Action::DescribeStacks, || request.clone().send()).await)? else {
+            return Ok(false);
+        };
         Ok(answer
             .stacks()
             .iter()
@@ -115,7 +120,7 @@ impl Aws {
     }
 
     /// Whether IAM would allow the caller each action, on any resource. Nothing is tried.
-    pub async fn simulate(&self, actions: Vec<String>) -> Result<BTreeMap<String, bool>> {
+    pub async fn simulate(&self, actions: Vec<String>) -> Result<BTreeMap<String, Simulated>> {
         let iam = aws_sdk_iam::Client::new(&self.config);
         let caller = &self.identity().await?.arn;
         // A session's ARN lacks the role's path, which the simulator needs.
@@ -132,20 +137,39 @@ impl Aws {
                 }
                 None => caller.clone(),
             };
+        // The simulator knows only the context that it is given. Without the region, a policy that locks the account
+        // to some regions would deny everything; without a tag's key, unmoor's own right to tag would not apply.
+        let region = context_entry("aws:RequestedRegion", ContextKeyTypeEnum::String, &self.shell.region);
+        let tag_keys = context_entry("aws:TagKeys", ContextKeyTypeEnum::StringList, KEEP_TAG.0);
         let request = iam
             .simulate_principal_policy()
+            .set_context_entries(Some(vec![region, tag_keys]))
             .policy_source_arn(principal)
             .set_action_names(Some(actions));
-        let convert = |result: &aws_sdk_iam::types::EvaluationResult| {
-            (
-                result.eval_action_name.clone(),
-                result.eval_decision.as_str() == "allowed",
-            )
-        };
+        let convert = |result: &EvaluationResult| (result.eval_action_name.clone(), decision(result));
         let send = |marker| request.clone().set_marker(marker).send();
         let results = self.pages(Action::SimulatePrincipalPolicy, send, |page| {
             (page.evaluation_results().iter().map(convert).collect(), page.marker)
         });
         Ok(results.await?.into_iter().collect())
+    }
+}
+
+fn context_entry(key: &str, kind: ContextKeyTypeEnum, value: &str) -> ContextEntry {
+    ContextEntry::builder()
+        .context_key_name(key)
+        .context_key_type(kind)
+        .context_key_values(value)
+        .build()
+}
+
+fn decision(result: &EvaluationResult) -> Simulated {
+    let organization = result.organizations_decision_detail();
+    if result.eval_decision.as_str() == "allowed" {
+        Simulated::Allowed
+    } else if organization.is_some_and(|detail| !detail.allowed_by_organizations()) {
+        Simulated::DeniedByOrganization
+    } else {
+        Simulated::Denied
     }
 }

@@ -10,7 +10,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use futures::future::try_join_all;
 use unmoor_core::base::action::Action;
 use unmoor_core::base::error::{Error, Result, found};
-use unmoor_core::base::ids::partition_of;
+use unmoor_core::base::ids::domain_of;
 use unmoor_core::kinds::cluster::{Capability, Cluster};
 use unmoor_core::kinds::compute::{FargateProfile, NodeGroup};
 
@@ -161,13 +161,7 @@ impl Aws {
             .ok_or_else(|| cannot_sign(&"no credentials"))?
             .into();
         let region = &self.shell.region;
-        let domain = match partition_of(region) {
-            "aws-cn" => "amazonaws.com.cn",
-            "aws-eusc" => "amazonaws.eu",
-            "aws-iso" => "c2s.ic.gov",
-            "aws-iso-b" => "sc2s.sgov.gov",
-            _ => "amazonaws.com",
-        };
+        let domain = domain_of(region);
         let url = format!("https://sts.{region}.{domain}/?Action=GetCallerIdentity&Version=2011-06-15");
         let mut settings = SigningSettings::default();
         settings.signature_location = SignatureLocation::QueryParams;

@@ -1,5 +1,6 @@
 //! Sorts AWS's errors by what can be done about them. The SDK types few, so codes are matched as text.
 
+use aws_runtime::retries::classifiers::{THROTTLING_ERRORS, TRANSIENT_ERRORS};
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
@@ -53,6 +54,11 @@ where
                 || message.contains("not a valid URI");
             if is_certificate_trouble(&message) {
                 Error::failed(message).hint("if a proxy inspects TLS, point AWS_CA_BUNDLE at its CA certificate")
+            } else if has_no_endpoint(&message) {
+                Error::failed(message).hint(
+                    "turn off AWS_USE_FIPS_ENDPOINT and AWS_USE_DUALSTACK_ENDPOINT, or the profile's settings \
+                     of those names; with endpoint_url, give the FIPS or dual-stack URL itself",
+                )
             } else if misconfigured {
                 Error::failed(message).hint("check endpoint_url, AWS_ENDPOINT_URL and the proxy variables")
             } else {
@@ -60,6 +66,13 @@ where
             }
         }
     }
+}
+
+/// The SDK reports this as it does a broken connection, though it sent nothing and never will.
+fn has_no_endpoint(message: &str) -> bool {
+    ["custom endpoint are not supported", "this partition does not support"]
+        .iter()
+        .any(|words| message.contains(words))
 }
 
 fn from_answer(action: Action, status: u16, code: Option<&str>, detail: Option<&str>) -> Error {
@@ -86,6 +99,7 @@ fn from_answer(action: Action, status: u16, code: Option<&str>, detail: Option<&
     let detail = detail.split(" Encoded authorization failure").next().unwrap_or(detail);
     let detail = text::shorten(&text::one_line(detail), 400);
     if DENIED.contains(&code) {
+        let name = missing_permission(action, &detail);
         return Error::new(
             Fault::Denied(name.clone()),
             format!("{name} was denied ({code}): {detail}"),
@@ -94,9 +108,9 @@ fn from_answer(action: Action, status: u16, code: Option<&str>, detail: Option<&
     }
     let fault = if is_throttling(code) || status == 429 {
         Fault::Throttled
-    } else if status >= 500 || code == "RequestTimeout" {
+    } else if status >= 500 || is_passing(code) {
         Fault::Passing
-    } else if code.contains("NotFound") || ["NoSuchEntity", "NoSuchHostedZone", "InvalidInstance"].contains(&code) {
+    } else if is_absent(action, code, &detail) {
         Fault::NotFound
     } else if IN_USE.contains(&code) || is_busy(action, code, &detail) {
         Fault::InUse
@@ -108,7 +122,29 @@ fn from_answer(action: Action, status: u16, code: Option<&str>, detail: Option<&
 
 /// The SDK counts `LimitExceededException` too. In these services it means a quota, which waiting does not raise.
 fn is_throttling(code: &str) -> bool {
-    aws_runtime::retries::classifiers::THROTTLING_ERRORS.contains(&code) && code != "LimitExceededException"
+    THROTTLING_ERRORS.contains(&code) && code != "LimitExceededException"
+}
+
+/// Logs aborts a request while another is changing the same group, as when Terraform deletes it at the same time.
+fn is_passing(code: &str) -> bool {
+    TRANSIENT_ERRORS.contains(&code) || code == "OperationAbortedException"
+}
+
+fn is_absent(action: Action, code: &str, detail: &str) -> bool {
+    if action == Action::DescribeStacks {
+        return code == "ValidationError" && detail.ends_with("does not exist");
+    }
+    code.contains("NotFound") || ["NoSuchEntity", "NoSuchHostedZone", "InvalidInstance"].contains(&code)
+}
+
+/// To describe all stacks takes a second permission, and only AWS's message tells which of the two is missing.
+fn missing_permission(action: Action, detail: &str) -> String {
+    let list_stacks = Action::ListStacks.iam_name();
+    if action == Action::DescribeStacks && detail.contains(&list_stacks) {
+        list_stacks
+    } else {
+        action.iam_name()
+    }
 }
 
 /// Some calls have their own way of saying "not now".
@@ -139,11 +175,27 @@ mod tests {
             ),
             (503, Some("RequestLimitExceeded"), Fault::Throttled),
             (400, Some("EC2ThrottledException"), Fault::Throttled),
+            (400, Some("ThrottledException"), Fault::Throttled),
             (400, Some("LimitExceededException"), Fault::Failed),
+            (400, Some("OperationAbortedException"), Fault::Passing),
+            (400, Some("RequestTimeoutException"), Fault::Passing),
             (502, None, Fault::Passing),
             (200, None, Fault::Passing),
         ] {
             assert_eq!(from_answer(Action::DescribeCluster, status, code, None).fault, fault);
+        }
+    }
+
+    #[test]
+    fn cloudformations_messages_say_what_its_codes_do_not() {
+        let denied = |name: &str| Fault::Denied(format!("cloudformation:{name}"));
+        for (code, detail, fault) in [
+            ("ValidationError", "Stack with id web does not exist", Fault::NotFound),
+            ("ValidationError", "1 validation error detected", Fault::Failed),
+            ("AccessDenied", "not authorized to perform: cloudformation:ListStacks", denied("ListStacks")),
+            ("AccessDenied", "not authorized", denied("DescribeStacks")),
+        ] {
+            assert_eq!(from_answer(Action::DescribeStacks, 400, Some(code), Some(detail)).fault, fault);
         }
     }
 

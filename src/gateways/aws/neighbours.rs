@@ -21,13 +21,13 @@ impl Aws {
         }))
     }
 
-    /// The answer holds the function's environment, and is dropped here.
+    /// It asks for the concurrency, because the right to read a function's configuration covers its environment too.
     pub async fn has_function(&self, name: &str) -> Result<bool> {
         let request = aws_sdk_lambda::Client::new(&self.config)
-            .get_function_configuration()
+            .get_function_concurrency()
             .function_name(name);
         Ok(found(
-            self.call(Action::GetFunctionConfiguration, || request.clone().send())
+            self.call(Action::GetFunctionConcurrency, || request.clone().send())
                 .await,
         )?
         .is_some())

@@ -10,13 +10,14 @@ use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 use unmoor_core::base::action::{Action, Api};
+use unmoor_core::kinds::outside_vpc::log_groups;
 
 /// For each API. Enough to hide latency; more would only queue behind the rate limits.
 const MOST_CALLS_AT_ONCE: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Bucket {
-    /// EC2 counts each action apart. Other APIs publish no figures and get EC2's.
+    /// EC2 and Logs count each action apart. Other APIs publish no figures and get EC2's.
     PerAction(Action),
     /// ELB counts each API version as a whole, and again by category.
     ElbAll(Api),
@@ -47,6 +48,8 @@ impl Bucket {
     fn quota(self) -> Quota {
         let (burst, per_second) = match self {
             Self::PerAction(Action::DeleteNetworkInterface) => (100, 5),
+            Self::PerAction(log_groups::LIST | log_groups::DELETE) => (10, 10),
+            Self::PerAction(log_groups::LIST_TAGS) => (5, 5),
             Self::PerAction(action) if action.changes_things => (50, 5),
             Self::PerAction(_) => (100, 20),
             Self::ElbAll(_) => (40, 10),

@@ -45,6 +45,7 @@ pub async fn with_prefix(aws: &Aws, prefix: &str) -> Result<Vec<LogGroup>> {
         arn: group.arn().unwrap_or_default().trim_end_matches(":*").into(),
         stored_bytes: group.stored_bytes().unwrap_or_default().unsigned_abs(),
         has_retention: group.retention_in_days().is_some(),
+        deletion_protection: group.deletion_protection_enabled() == Some(true),
         created: group.creation_time().map(i64::unsigned_abs),
         tags: Fact::default(),
     };

@@ -71,7 +71,7 @@ actions! {
     Api::Service("acm") => { reads: DescribeCertificate; changes: ; }
     Api::Service("apigateway") => { reads: GetVpcLinks; changes: ; }
     Api::Service("autoscaling") => { reads: DescribeAutoScalingGroups; changes: ; }
-    Api::Service("cloudformation") => { reads: DescribeStacks; changes: ; }
+    Api::Service("cloudformation") => { reads: DescribeStacks ListStacks; changes: ; }
     Api::EC2 => {
         reads: DescribeAddresses DescribeEgressOnlyInternetGateways DescribeInstanceConnectEndpoints DescribeInstances
             DescribeInternetGateways DescribeNatGateways DescribeNetworkAcls DescribeNetworkInterfaces DescribeRegions
@@ -97,7 +97,7 @@ actions! {
         changes: ClassicAddTags ClassicDeleteLoadBalancer DeregisterInstancesFromLoadBalancer;
     }
     Api::IAM => { reads: GetOpenIDConnectProvider GetRole SimulatePrincipalPolicy; changes: ; }
-    Api::Service("lambda") => { reads: GetFunctionConfiguration; changes: ; }
+    Api::Service("lambda") => { reads: GetFunctionConcurrency; changes: ; }
     Api::ROUTE_53 => { reads: ListHostedZones ListResourceRecordSets; changes: ChangeResourceRecordSets; }
     Api::Service("sts") => { reads: AssumeRole GetCallerIdentity; changes: ; }
     Api::Service("tag") => { reads: GetResources; changes: ; }

@@ -150,8 +150,23 @@ pub fn partition_of(region: &str) -> &'static str {
         ["us", "gov", ..] => "aws-us-gov",
         ["us", "iso", ..] => "aws-iso",
         ["us", "isob", ..] => "aws-iso-b",
+        ["eu", "isoe", ..] => "aws-iso-e",
+        ["us", "isof", ..] => "aws-iso-f",
         ["eusc", ..] => "aws-eusc",
         _ => "aws",
+    }
+}
+
+/// What the host names of a region's services end in.
+pub fn domain_of(region: &str) -> &'static str {
+    match partition_of(region) {
+        "aws-cn" => "amazonaws.com.cn",
+        "aws-eusc" => "amazonaws.eu",
+        "aws-iso" => "c2s.ic.gov",
+        "aws-iso-b" => "sc2s.sgov.gov",
+        "aws-iso-e" => "cloud.adc-e.uk",
+        "aws-iso-f" => "csp.hci.ic.gov",
+        _ => "amazonaws.com",
     }
 }
 
@@ -172,6 +187,22 @@ mod tests {
         }
         for text in ["prod*", "--yes", "a b", "file:///etc/passwd", "$(id)"] {
             assert!(name(text).is_err() && identifier(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn each_region_has_its_partition_and_domain() {
+        for (region, partition, domain) in [
+            ("eu-west-1", "aws", "amazonaws.com"),
+            ("us-gov-west-1", "aws-us-gov", "amazonaws.com"),
+            ("cn-north-1", "aws-cn", "amazonaws.com.cn"),
+            ("eusc-de-east-1", "aws-eusc", "amazonaws.eu"),
+            ("us-iso-east-1", "aws-iso", "c2s.ic.gov"),
+            ("us-isob-east-1", "aws-iso-b", "sc2s.sgov.gov"),
+            ("eu-isoe-west-1", "aws-iso-e", "cloud.adc-e.uk"),
+            ("us-isof-south-1", "aws-iso-f", "csp.hci.ic.gov"),
+        ] {
+            assert_eq!((partition_of(region), domain_of(region)), (partition, domain));
         }
     }
 

@@ -5,7 +5,7 @@ pub const REPORT_BUDGET: usize = 7000;
 
 pub fn is_hidden(c: char) -> bool {
     // Direction overrides and line separators can disguise what a line says.
-    c.is_control() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The text without control characters, so that it can neither start a line nor steer a terminal.
@@ -16,6 +16,19 @@ pub fn one_line(text: &str) -> String {
 /// Like [`one_line`] for text whose line breaks are unmoor's own.
 pub fn printable(text: &str) -> String {
     text.chars().filter(|c| *c == '\n' || !is_hidden(*c)).collect()
+}
+
+/// The same JSON document, safe to show. Serialisers escape only the control characters below a space.
+pub fn printable_json(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c > ' ' && is_hidden(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }
 
 pub fn shorten(text: &str, most_chars: usize) -> String {
@@ -84,6 +97,14 @@ mod tests {
     fn control_characters_are_dropped() {
         assert_eq!(one_line("a\x1b[2J\nb\u{202e}\u{9b}c"), "a[2Jbc");
         assert_eq!(printable("a\r\nb"), "a\nb");
+    }
+
+    #[test]
+    fn json_keeps_its_meaning_without_raw_control_characters() {
+        let value = serde_json::json!({"name": "é\\\u{7f}\u{9b}\u{61c}\u{202e}\u{2066}\n"});
+        let json = printable_json(&value.to_string());
+        assert_eq!(json, r#"{"name":"é\\\u007f\u009b\u061c\u202e\u2066\n"}"#);
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&json).unwrap(), value);
     }
 
     #[test]

@@ -147,6 +147,7 @@ pub const READ_FIELDS: &[&str] = &[
     "/status/conditions",
     "/status/disruptionsAllowed",
     "/status/expectedPods",
+    "/status/listeners",
     "/status/loadBalancer/ingress",
     "/status/observedGeneration",
     "/status/providerID",

@@ -13,7 +13,7 @@ const NODE_POOL_TAGS: [&str; 2] = ["karpenter.sh/nodepool", "karpenter.sh/provis
 const SERVICE_NAME: &str = "kubernetes.io/service-name";
 
 /// Maker, its cluster tag, its stack tag, and the kind of object that the stack tag names.
-const STACKS: [(Maker, &str, &str, ObjectKind); 7] = [
+const STACKS: [(Maker, &str, &str, ObjectKind); 9] = [
     (
         Maker::BalancerController,
         CONTROLLER_CLUSTER,
@@ -56,6 +56,18 @@ const STACKS: [(Maker, &str, &str, ObjectKind); 7] = [
         "service.eks.amazonaws.com/stack",
         ObjectKind::Service,
     ),
+    (
+        Maker::AutoMode,
+        AUTO_MODE_CLUSTER,
+        "gateway.eks.amazonaws.com.alb/stack",
+        ObjectKind::Gateway,
+    ),
+    (
+        Maker::AutoMode,
+        AUTO_MODE_CLUSTER,
+        "gateway.eks.amazonaws.com.nlb/stack",
+        ObjectKind::Gateway,
+    ),
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,6 +99,8 @@ pub enum Mark {
     Detached,
     InstanceGone(String),
     TaggedFor(String),
+    /// The `namespace/name` of the PersistentVolumeClaim that it was made for.
+    VolumeClaim(String),
     OwnershipRecord,
     /// It points at, or was opened for, the proved load balancer of this name.
     Balancer(String),

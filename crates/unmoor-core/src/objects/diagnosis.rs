@@ -67,6 +67,7 @@ pub struct Stuck {
     /// Its reason and its message.
     pub last_warning: Option<(String, String)>,
     pub controller: ControllerState,
+    pub is_held_by_routes: bool,
 }
 
 impl Stuck {
@@ -82,8 +83,35 @@ impl Stuck {
             finalizers: object.finalizers.clone(),
             last_warning: warning.map(|event| (field(event, "/reason"), field(event, "/message"))),
             controller: controller_of(object, context),
+            is_held_by_routes: is_held_by_routes(object, context),
         }
     }
+}
+
+/// Before version 3, the Load Balancer Controller leaves a deleted Gateway and its load balancer for as long as a
+/// route is attached. Only its later releases record a warning, so its version is looked at too.
+pub fn is_held_by_routes(object: &Object, context: &[&Object]) -> bool {
+    let is_controllers = |name: &String| name == "gateway.k8s.aws/alb" || name == "gateway.k8s.aws/nlb";
+    if object.kind != ObjectKind::Gateway || !object.deleting || !object.finalizers.iter().any(is_controllers) {
+        return false;
+    }
+    let has_warning = context
+        .iter()
+        .any(|event| is_about(event, object) && event.text("/reason") == Some("FailedDeleteRoutesAttached"));
+    let has_routes = object
+        .list("/status/listeners")
+        .iter()
+        .any(|listener| listener["attachedRoutes"].as_u64().is_some_and(|count| count > 0));
+    let is_version_2 = context.iter().any(|deployment| {
+        let version = deployment.labels.get("app.kubernetes.io/version").unwrap_or_default();
+        is_deployment_of(BALANCER_CONTROLLER, deployment) && version.trim_start_matches('v').starts_with("2.")
+    });
+    has_warning || (has_routes && is_version_2)
+}
+
+fn is_deployment_of(name: &str, object: &Object) -> bool {
+    object.kind == ObjectKind::Deployment
+        && (object.name.contains(name) || object.labels.get("app.kubernetes.io/name") == Some(name))
 }
 
 fn time_of(event: &Object) -> Option<String> {
@@ -118,9 +146,9 @@ pub fn controller_of(object: &Object, context: &[&Object]) -> ControllerState {
 
 /// Of several that match, the readiest: an idle `karpenter-test` must not make Karpenter seem dead.
 pub fn controller_named(name: &str, context: &[&Object]) -> Option<ControllerState> {
-    let deployments = context.iter().filter(|object| object.kind == ObjectKind::Deployment);
-    let deployment = deployments
-        .filter(|object| object.name.contains(name) || object.labels.get("app.kubernetes.io/name") == Some(name))
+    let deployment = context
+        .iter()
+        .filter(|object| is_deployment_of(name, object))
         .min_by_key(|deployment| std::cmp::Reverse(number_at(deployment, "/status/readyReplicas")))?;
     Some(ControllerState::Deployed {
         path: deployment.path(),

@@ -9,7 +9,7 @@ use crate::kinds::object::{Object, ObjectKind};
 use crate::kinds::proof::Source;
 
 pub use self::diagnosis::{
-    CONTROLLERS, ControllerState, KARPENTER, Manager, Stuck, controller_named, controller_of, obstacle,
+    CONTROLLERS, ControllerState, KARPENTER, Manager, Stuck, controller_named, controller_of, is_held_by_routes, obstacle,
 };
 
 /// What pre-destroy needs to see.
@@ -53,7 +53,7 @@ pub fn is_endpoint(accelerator: &Object, object: &Object) -> bool {
 
 /// Finalizers that guard nothing but AWS load balancer resources.
 pub fn is_balancer_finalizer(finalizer: &str) -> bool {
-    const DOMAINS: [&str; 7] = [
+    const DOMAINS: [&str; 8] = [
         "service.k8s.aws",
         "ingress.k8s.aws",
         "group.ingress.k8s.aws",
@@ -61,6 +61,7 @@ pub fn is_balancer_finalizer(finalizer: &str) -> bool {
         "service.eks.amazonaws.com",
         "ingress.eks.amazonaws.com",
         "group.ingress.eks.amazonaws.com",
+        "gateway.eks.amazonaws.com",
     ];
     let (domain, _) = finalizer.split_once('/').unwrap_or_default();
     finalizer == "service.kubernetes.io/load-balancer-cleanup"
@@ -189,6 +190,7 @@ mod tests {
     #[test]
     fn other_finalizers_are_never_taken_for_a_balancers() {
         assert!(is_balancer_finalizer("gateway.k8s.aws/alb"));
+        assert!(is_balancer_finalizer("gateway.eks.amazonaws.com/alb"));
         assert!(
             ![
                 "kubernetes.io/pv-protection",

@@ -7,7 +7,7 @@ use crate::kinds::object::{Object, ObjectKind, SET_ASIDE};
 use crate::remedy::{Remedy, Webhooks};
 
 pub const WEBHOOK_KINDS: [ObjectKind; 2] = [ObjectKind::ValidatingWebhooks, ObjectKind::MutatingWebhooks];
-/// The name of both configurations in the controller's chart and manifests.
+/// The name of both configurations in the controller's manifests, and by default in its chart.
 pub const BALANCER_WEBHOOKS: &str = "aws-load-balancer-webhook";
 /// Karpenter had these configurations before version 1.1.
 pub const KARPENTER_WEBHOOKS: [&str; 3] = [
@@ -59,6 +59,11 @@ pub fn is_controllers_webhook(name: &str) -> bool {
 
 fn webhook_name(webhook: &Value) -> &str {
     webhook["name"].as_str().unwrap_or_default()
+}
+
+pub fn has_controllers_webhook(configuration: &Object) -> bool {
+    let webhooks = configuration.list("/webhooks");
+    webhooks.iter().map(webhook_name).any(is_controllers_webhook)
 }
 
 /// Whether the configuration has a webhook of that name which fails closed.

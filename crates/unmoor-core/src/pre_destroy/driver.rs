@@ -52,7 +52,10 @@ impl Driver<'_, '_> {
         let objects: Vec<&Object> = self.selection.balancers.iter().map(|doomed| doomed.object).collect();
         let age = self.state.balancers.begin(self.now);
         let progress = self.drive_objects(&self.selection.balancers, age);
-        let controllers_idle = !objects.iter().any(|object| objects::is_worth_waiting_for(object));
+        let context = self.contents.all_objects();
+        let controllers_idle = objects
+            .iter()
+            .all(|object| !objects::is_worth_waiting_for(object) || objects::is_held_by_routes(object, &context));
         let controllers_dead = self.deployments().is_some_and(|deployments| {
             objects
                 .iter()

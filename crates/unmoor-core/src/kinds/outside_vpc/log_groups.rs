@@ -35,6 +35,8 @@ pub struct LogGroup {
     pub arn: String,
     pub stored_bytes: u64,
     pub has_retention: bool,
+    #[serde(default)]
+    pub deletion_protection: bool,
     pub created: Created,
     /// Read only before a deletion.
     pub tags: Fact<Tags>,
@@ -62,9 +64,14 @@ pub(super) fn leftovers<'a>(groups: &'a [Record], _: &Surroundings) -> Vec<Lefto
         };
         let tags = group.tags.known().unwrap_or(&NO_TAGS);
         let proof = Proof::new(cluster, maker, [Mark::Name]);
+        let hindrance = if group.deletion_protection {
+            Some(Hindrance::DeletionProtection)
+        } else {
+            group.tags.gap().map(|_| Hindrance::TagsUnread)
+        };
         found.push(Leftover {
             monthly_price: Some(0.03 * group.stored_bytes as f64 / f64::from(1 << 30)),
-            hindrance: group.tags.gap().map(|_| Hindrance::TagsUnread),
+            hindrance,
             ..Leftover::new(OutsideKind::LogGroup, &group.name, tags, group.created, proof)
         });
     }

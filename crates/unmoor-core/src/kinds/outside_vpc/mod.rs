@@ -99,6 +99,7 @@ pub struct Leftover<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hindrance {
     InUse,
+    DeletionProtection,
     /// They could hold `unmoor/keep`.
     TagsUnread,
     UnmarkedVolume {

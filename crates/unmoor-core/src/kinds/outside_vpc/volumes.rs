@@ -46,6 +46,13 @@ pub struct Volume {
 }
 
 impl Volume {
+    /// The `namespace/name` of its PersistentVolumeClaim, which tells a person what is on it.
+    fn claim(&self) -> Option<String> {
+        let namespace = self.tags.get("kubernetes.io/created-for/pvc/namespace")?;
+        let name = self.tags.get("kubernetes.io/created-for/pvc/name")?;
+        Some(format!("{namespace}/{name}"))
+    }
+
     /// The cluster that it may be deleted with.
     ///
     /// Backups copy a volume's tags, and what someone has restored is meant to stay. So a mark names its volume.
@@ -86,7 +93,7 @@ pub(super) fn leftovers<'a>(volumes: &'a [Record], _: &Surroundings) -> Vec<Left
                 [Mark::tag(marks::DELETE_WITH_CLUSTER, cluster), Mark::Detached],
             )
         });
-        let (proof, hindrance) = match (marked, named_by(&volume.tags)) {
+        let (mut proof, hindrance) = match (marked, named_by(&volume.tags)) {
             (Some(proof), _) if volume.detached => (proof, None),
             (Some(mut proof), _) => {
                 proof.marks.retain(|mark| *mark != Mark::Detached);
@@ -100,6 +107,7 @@ pub(super) fn leftovers<'a>(volumes: &'a [Record], _: &Surroundings) -> Vec<Left
             ),
             (None, None) => continue,
         };
+        proof.marks.extend(volume.claim().map(Mark::VolumeClaim));
         let leftover = Leftover::new(OutsideKind::Volume, &volume.id, &volume.tags, volume.created, proof);
         found.push(Leftover {
             hindrance,

@@ -163,6 +163,36 @@ fn a_kept_load_balancer_holds_its_ingress_and_the_accelerator_in_front() {
 }
 
 #[test]
+fn a_controller_that_will_not_delete_a_gateway_with_routes_is_not_waited_for() {
+    for (version, routes, reason, is_direct) in [
+        ("v2.17.1", 1, "", true),
+        ("", 0, "FailedDeleteRoutesAttached", true),
+        ("v2.17.1", 0, "", false),
+        ("v3.0.0", 1, "", false),
+        ("", 1, "FailedDeployModel", false),
+    ] {
+        let status = json!({"status": {"listeners": [{"attachedRoutes": routes}]}});
+        let gateway = Object {
+            finalizers: vec!["gateway.k8s.aws/alb".into()],
+            ..object(ObjectKind::Gateway, "shop/edge", status)
+        };
+        let controller = Object {
+            labels: [("app.kubernetes.io/version", version)].into_iter().collect(),
+            ..object(ObjectKind::Deployment, "kube-system/aws-load-balancer-controller", json!({}))
+        };
+        let warning = json!({"reason": reason, "involvedObject": {"uid": gateway.uid}});
+        let mut run = Run::new();
+        run.objects = vec![gateway, controller, object(ObjectKind::Event, "shop/warning", warning)];
+
+        for second in 0..4 {
+            run.look(second);
+        }
+
+        assert_eq!(run.state.balancers.is_direct(), is_direct, "{version} {routes} {reason}");
+    }
+}
+
+#[test]
 fn a_kept_gateway_keeps_the_service_that_it_owns() {
     let mut run = Run::new();
     let mut service = object(

@@ -3,14 +3,17 @@
 use serde_json::json;
 
 use crate::ending::Ending;
-use crate::guard::Ground;
+use crate::guard::{Condition, Ground, Guard};
 use crate::kinds::load_balancer::LoadBalancer;
 use crate::kinds::marks;
 use crate::kinds::object::{Object, ObjectKind, OwnerReference};
+use crate::kinds::outside_vpc::TaggedArn;
 use crate::pre_destroy::{ManagedCompute, Settings};
+use crate::remedy::Remedy;
 use crate::scenes::runs::{NOTHING, Outcome};
 use crate::scenes::scene::{Build, ELB, FRONTEND_DESCRIPTION, NODE, OWNED, OWNED_BY_GREEN, SHARED, Scene, dns_name};
 use crate::scenes::{self, object};
+use crate::snapshot::ClusterContents;
 use crate::teardown::{Lock, Reason};
 
 const HELD: &str = "shop/held";
@@ -52,6 +55,37 @@ fn assert_only_the_control_goes(scene: &mut Scene, case: &str) -> Outcome {
     assert_eq!(outcome.deleted_ids(), control.ids(), "{case}");
     assert_eq!(outcome.ending, Ending::LeftToSweep, "{case}");
     outcome
+}
+
+#[test]
+fn an_accelerator_goes_only_if_the_tagging_api_shows_that_it_is_not_kept() {
+    let arn = "arn:aws:globalaccelerator::111111111111:accelerator/front";
+    let listed = |key: &str| TaggedArn {
+        arn: arn.into(),
+        tags: [(key, "true")].into_iter().collect(),
+    };
+    for (listing, goes) in [
+        (vec![listed("team")], true),
+        (vec![listed("unmoor/keep")], false),
+        (Vec::new(), false),
+    ] {
+        let status = json!({"status": {"acceleratorARN": arn}});
+        let accelerator = object(ObjectKind::GlobalAccelerator, "shop/front", status);
+        let remedy = Remedy::DeleteObject { object: accelerator.reference(), orphan: false };
+        let contents = ClusterContents {
+            objects: [(accelerator.kind, vec![accelerator].into())].into(),
+            ..ClusterContents::default()
+        };
+        let mut snapshot = scenes::snapshot(&scenes::terraforms(), Some("ACTIVE"));
+        snapshot.cluster_contents.insert("prod".into(), contents);
+        snapshot.outside_vpc.accelerators = listing.into();
+        let scope = scenes::scope(true);
+
+        let ruling = Guard::for_teardown(&scope, &snapshot).unwrap().judge(remedy);
+
+        let held = Condition::Despite(Ground::WouldDelete(arn.into()));
+        assert_eq!(ruling.condition(), (!goes).then_some(held));
+    }
 }
 
 #[test]

@@ -2,11 +2,12 @@
 
 use super::deleted;
 use crate::base::fact::Fact;
-use crate::guard::Scope;
+use crate::guard::{Ground, Scope};
+use crate::kinds::outside_vpc::Hindrance;
 use crate::kinds::outside_vpc::log_groups::{self, LogGroup};
 use crate::kinds::outside_vpc::volumes::{self, Volume};
 use crate::scenes::{self, scope, snapshot};
-use crate::teardown::plan;
+use crate::teardown::{Reason, plan};
 
 #[test]
 fn what_lies_beyond_the_vpc_goes_only_on_request_and_with_every_namesake_gone() {
@@ -58,4 +59,25 @@ fn what_lies_beyond_the_vpc_goes_only_on_request_and_with_every_namesake_gone() 
         .unwrap();
         assert_eq!(Vec::from_iter(deleted(&teardown)), expected, "{also:?} {status:?}");
     }
+}
+
+#[test]
+fn a_log_group_with_deletion_protection_is_left_and_named() {
+    let group = |name: &str, deletion_protection| LogGroup {
+        name: name.into(),
+        deletion_protection,
+        tags: Fact::Known(Default::default()),
+        ..LogGroup::default()
+    };
+    let (protected, control) = ("/aws/eks/prod/cluster", "/aws/containerinsights/prod/host");
+    let mut snapshot = snapshot(&scenes::terraforms(), None);
+    snapshot.outside_vpc.instances = Vec::new().into();
+    snapshot.outside_vpc.log_groups = vec![group(protected, true), group(control, false)].into();
+    let scope = Scope { also: [log_groups::ALSO].into(), ..scope(false) };
+
+    let teardown = plan(&scope, &snapshot).unwrap();
+
+    assert_eq!(Vec::from_iter(deleted(&teardown)), [control]);
+    let left = teardown.left.iter().find(|entry| entry.id == protected).unwrap();
+    assert!(matches!(left.reason, Reason::Forbidden(Ground::Hindered(Hindrance::DeletionProtection, _))));
 }

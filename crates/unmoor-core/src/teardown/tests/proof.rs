@@ -8,6 +8,7 @@ use super::deleted;
 use crate::base::fact::{Fact, Gap};
 use crate::guard::Scope;
 use crate::remedy::Remedy;
+use crate::scenes::scene::{AUTO_MODE, Scene};
 use crate::scenes::{self, Recipe, Twist, build_all, scope, snapshot};
 use crate::snapshot::Network;
 use crate::teardown::plan;
@@ -53,5 +54,20 @@ fn an_unread_listing_is_never_taken_for_an_empty_one() {
         let mut network = scenes::terraforms();
         forget(&mut network);
         assert_eq!(plan(&scope(false), &snapshot(&network, None)).err(), Some(Gap::NotRead));
+    }
+}
+
+#[test]
+fn auto_modes_gateway_tag_is_proof_beside_its_cluster_tag() {
+    for (kind, key) in [
+        ("app", "gateway.eks.amazonaws.com.alb/stack"),
+        ("net", "gateway.eks.amazonaws.com.nlb/stack"),
+    ] {
+        let mut scene = Scene::new();
+        let ours = scene.stack(kind, "shop/edge", &[AUTO_MODE, (key, "shop/edge")]);
+        scene.stack(kind, "shop/bare", &[(key, "shop/bare")]);
+        scene.stack(kind, "shop/theirs", &[("eks:eks-cluster-name", "prod-2"), (key, "shop/theirs")]);
+
+        assert_eq!(scene.sweep().deleted_ids(), ours.ids(), "{key}");
     }
 }
