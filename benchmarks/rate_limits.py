@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from rig.aws.calls import Call
 
 ELB_CALLS_PER_SECOND = 10
+# From CloudWatch Logs' quotas.
+LOGS_CALLS_PER_SECOND = {"DescribeLogGroups": 10, "DeleteLogGroup": 10, "ListTagsForResource": 5}
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ def buckets(call: Call) -> list[Bucket]:
         if call.operation.startswith(("Register", "Deregister")):
             return [account, Bucket(f"{call.service} registration", 20, 4)]
         return [account, Bucket(f"{call.service} changes", 20, 3)] if call.changing else [account]
+    if call.service == "logs" and (rate := LOGS_CALLS_PER_SECOND.get(call.operation)):
+        return [Bucket(call.action, rate, rate)]
     if call.service != "ec2":
         return []
     if call.operation == "DeleteNetworkInterface":

@@ -149,7 +149,10 @@ async fn check_iam(aws: &Aws, actions: BTreeMap<String, Action>, cluster: Option
                 Ok(Some(Simulated::DeniedByOrganization)) => Check::new(
                     name,
                     CheckResult::Failed,
-                    format!("denied in {} by a service control policy, says IAM's simulator", aws.shell.region),
+                    format!(
+                        "denied in {} by a service control policy, says IAM's simulator",
+                        aws.shell.region
+                    ),
                 ),
                 Ok(Some(Simulated::Denied)) => Check::new(
                     name,

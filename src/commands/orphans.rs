@@ -49,7 +49,7 @@ pub struct Options {
 }
 
 fn pattern(text: &str) -> std::result::Result<String, String> {
-    let is_valid = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_*?".contains(c));
+    let is_valid = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.*?".contains(c));
     if is_valid {
         Ok(text.into())
     } else {

@@ -83,13 +83,7 @@ async fn stacks(aws: &Aws, cluster: &str) -> Result<(Vec<Tagged>, BTreeSet<Strin
         let mut tags = stack.tags.0.iter();
         tags.any(|(key, value)| key.ends_with(cluster) || value == cluster)
     });
-    let mut protected = BTreeSet::new();
-    for stack in &stacks {
-        let is_going = ["DELETE_IN_PROGRESS", "DELETE_COMPLETE"].contains(&stack.status.as_str());
-        if !is_going && aws.has_termination_protection(&stack.name).await? {
-            protected.insert(stack.name.clone());
-        }
-    }
+    let protected = super::stacks::protected_among(aws, &stacks).await?;
     Ok((stacks, protected))
 }
 

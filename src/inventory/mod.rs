@@ -12,6 +12,7 @@ pub mod pre_destroy;
 pub mod probe;
 mod reader;
 pub mod region;
+mod stacks;
 pub mod subjects;
 pub mod subnets;
 pub mod sweep;

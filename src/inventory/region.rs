@@ -88,6 +88,7 @@ impl Reader<'_> {
         snapshot.networks = networks.into_iter().map(|(id, network)| (id, Some(network))).collect();
         snapshot.outside_vpc.instances = instances;
         snapshot.outside_vpc.dns_records = dns_records;
+        self.add_stack_resources(&mut snapshot, &listed).await?;
         self.add_clusters(&mut snapshot, listed).await?;
         Ok(snapshot)
     }

@@ -81,5 +81,10 @@ pub fn doubt(doubt: &Doubt) -> String {
             "only Container Insights has this name, and its agent may run anywhere under any name".into()
         }
         Doubt::UnknownAge => "AWS does not say how old any of these is".into(),
+        Doubt::NotAnEksName => {
+            "no EKS cluster has dots in its name, so only you can tell whether this one lives".into()
+        }
+        Doubt::OnlyCiliumsName => "only Cilium has this name, and EKS may know the cluster by another".into(),
+        Doubt::SharesVpcWith(live) => format!("cluster {live} runs in the same VPC, and may need these"),
     }
 }

@@ -16,5 +16,6 @@ pub mod orphans;
 pub mod outcome;
 pub mod plan;
 pub mod reasons;
+mod remains;
 pub mod teardown;
 pub mod why;

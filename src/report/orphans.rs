@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use unmoor_core::base::error::Result;
 use unmoor_core::base::exit::Exit;
 use unmoor_core::base::{duration, text};
+use unmoor_core::guard::liveness::Doubt;
 use unmoor_core::kinds::load_balancer::short_name;
 use unmoor_core::kinds::{Also, PRICES_DATE};
 use unmoor_core::orphans::{Orphan, PricedLeftover, Scans};
@@ -17,7 +18,7 @@ use super::commands::Speller;
 use super::markdown::escape;
 use super::outcome::Outcome;
 use super::teardown::Report;
-use super::{conditions, reasons};
+use super::{conditions, reasons, remains};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -90,6 +91,10 @@ impl Findings {
     /// `None` if it would delete nothing.
     fn command(&self, orphan: &Orphan, requested: &[Also]) -> Option<String> {
         let speller = self.speller.in_region(&orphan.region);
+        // The sweep takes only names that EKS does.
+        if orphan.doubt == Some(Doubt::NotAnEksName) {
+            return None;
+        }
         if orphan.doubt.is_some() {
             let preview = speller.sweep_preview(&orphan.name, orphan.vpc_ids().first()?);
             return Some(format!("# if it is dead, see what would go: {preview}"));
@@ -124,6 +129,7 @@ impl Findings {
             "monthly_usd": cents(total(&self.scans.dead)),
             "clusters": clusters,
             "doubtful": doubtful,
+            "remains": remains::document(&self.scans.remains, &self.speller),
             "not_checked": self.not_checked,
             "sweeps": self.sweeps.iter().flatten().map(sweep_json).collect_vec(),
         })
@@ -188,6 +194,7 @@ impl Findings {
         for orphan in &self.scans.doubtful {
             output += &self.cluster_text(orphan, requested);
         }
+        output += &remains::plain(&self.scans.remains, &self.speller);
         output + &self.sweep_reports() + &self.summary()
     }
 
@@ -229,6 +236,7 @@ impl Findings {
                 }
             }
         }
+        output += &remains::markdown(&self.scans.remains, &self.speller);
         if self.sweeps.is_some() {
             output += &format!("\n## Sweeps\n\n{}", text::fenced("text", &self.sweep_reports()));
         }
@@ -259,6 +267,7 @@ impl Findings {
     fn summary(&self) -> String {
         let leftovers = self.scans.dead.iter().map(|orphan| orphan.leftovers.len()).sum();
         let mut summary = match self.scans.dead.len() {
+            0 if !self.scans.remains.is_empty() => format!("Nothing was found for a sweep in {}.", self.place),
             0 if self.not_checked.is_empty() => format!("No dead cluster has leftovers in {}.", self.place),
             0 => format!("No leftovers were found in {}, but the scan is incomplete.", self.place),
             dead => format!(
@@ -283,6 +292,7 @@ impl Findings {
                 cost(total(&self.scans.doubtful), unpriced(&self.scans.doubtful))
             );
         }
+        summary += &remains::summary(&self.scans.remains);
         if !self.not_checked.is_empty() {
             summary += &format!(
                 "\nThese were not checked: {}. See `unmoor policy orphans`.",
@@ -314,7 +324,7 @@ fn proof(leftover: &PricedLeftover) -> String {
     reasons::reason(&leftover.entry)
 }
 
-fn cents(dollars: f64) -> f64 {
+pub(super) fn cents(dollars: f64) -> f64 {
     (dollars * 100.0).round() / 100.0
 }
 
@@ -330,7 +340,7 @@ fn unpriced<'a>(orphans: impl IntoIterator<Item = &'a Orphan>) -> usize {
         .count()
 }
 
-fn cost(dollars: f64, unpriced: usize) -> String {
+pub(super) fn cost(dollars: f64, unpriced: usize) -> String {
     let more = if unpriced == 0 {
         String::new()
     } else {

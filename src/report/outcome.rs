@@ -31,7 +31,10 @@ impl Outcome {
     pub fn json(exit: Exit, document: &impl Serialize) -> Result<Self> {
         let json =
             serde_json::to_string(document).map_err(|error| Error::failed(format!("cannot write JSON: {error}")))?;
-        Ok(Self { exit, stdout: text::printable_json(&json) })
+        Ok(Self {
+            exit,
+            stdout: text::printable_json(&json),
+        })
     }
 }
 

@@ -38,6 +38,12 @@ def test_passing_faults_are_retried(aws, run, job):
     assert [rule.hits for rule in rules] == [1, 1, 1]
 
 
+def test_fips_with_a_custom_endpoint_is_not_retried(wait):
+    result = wait("--timeout", "5s", env={"AWS_USE_FIPS_ENDPOINT": "true"}).expect(1)
+    assert "retrying" not in result.stderr
+    assert "AWS_USE_FIPS_ENDPOINT" in result.stderr.splitlines()[-1]
+
+
 def test_a_denial_stops_at_once_and_names_the_action(aws, run, job):
     denial = aws.faults.deny(job.action)
     result = run(*job.command).expect(1)

@@ -49,6 +49,18 @@ def test_each_kind_goes_and_its_look_alikes_stay(stage, run, job):
     assert stage.surviving(stage.left.doomed) == set()
 
 
+def test_a_busy_log_group_is_tried_again_and_a_protected_one_is_left(stage, aws):
+    beyond = Beyond(aws, CLUSTER)
+    busy, protected = beyond.log_group(), beyond.insights_log_group(protected=True)
+    aws.faults.error("OperationAbortedException", "logs:DeleteLogGroup", nth=1)
+    before = present(aws)
+
+    report = stage.sweep(*also("log-groups")).expect(0).json
+
+    assert gone_since(before, aws) == {busy}
+    assert "deletion protection" in str([item for item in report["left"] if item["id"] == protected])
+
+
 def test_without_also_all_is_named_and_each_kind_needs_its_own_word(stage, aws):
     doomed, beyond = one_of_each(stage), Beyond(aws, CLUSTER)
     retained = beyond.volume()

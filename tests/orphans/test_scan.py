@@ -14,6 +14,8 @@ from rig.leftovers import cluster_tag
 
 HOUR = 3600
 LISTINGS = [
+    "cloudformation:DescribeStacks",
+    "ec2:DescribeNatGateways",
     "ec2:DescribeInstances",
     "ec2:DescribeLaunchTemplates",
     "ec2:DescribeNetworkInterfaces",

@@ -52,11 +52,11 @@ class Beyond:
             iam.add_role_to_instance_profile(InstanceProfileName=name, RoleName=f"role-of-{name}")
         return name
 
-    def log_group(self, name=None, tags=None, stored_bytes=0) -> str:
+    def log_group(self, name=None, tags=None, stored_bytes=0, protected=False) -> str:
         name = name or f"/aws/eks/{self.cluster}/cluster"
         tagged = {"tags": tags} if tags else {}
         self.aws.client("logs").create_log_group(logGroupName=name, **tagged)
-        state_of(self.aws).shown[name] = {"storedBytes": stored_bytes}
+        state_of(self.aws).shown[name] = {"storedBytes": stored_bytes, "deletionProtectionEnabled": protected}
         return name
 
     def insights_log_group(self, stream="application", **options) -> str:

@@ -96,6 +96,15 @@ def test_reads_are_really_tried_so_a_denial_that_iam_cannot_foresee_shows(aws, d
     assert aws.helper_calls(SIMULATE) == []
 
 
+def test_a_region_lock_denies_only_the_other_regions(aws, doctor):
+    aws.simulate_region_lock(REGION)
+
+    doctor("eni-wait", "--delete-leaked", code=0)
+    abroad = doctor("eni-wait", "--delete-leaked", "--region", "eu-west-1", code=1)
+
+    assert "service control policy" in abroad.detail("ec2:DeleteNetworkInterface")
+
+
 def test_without_the_simulator_changes_are_not_checked(aws, policy, doctor):
     sweep = policy("sweep")
     aws.enforce_policy(sweep)

@@ -32,7 +32,8 @@ def flag_sets(*sets):
 
 def called(aws):
     """IAM lets anyone ask who they are."""
-    return set(aws.helper_actions()) - {"sts:GetCallerIdentity"}
+    needed = {permission for call in aws.helper_calls() for permission in call.permissions}
+    return needed - {"sts:GetCallerIdentity"}
 
 
 @pytest.fixture
@@ -221,6 +222,24 @@ def test_a_role_adds_the_right_to_assume_that_role_alone(run, stage, policy, exa
     assert (statement["Action"], statement["Resource"]) == (["sts:AssumeRole"], ROLE)
 
 
+def test_why_may_read_neither_api_keys_nor_a_functions_environment(policy):
+    statements = policy("why")["Statement"]
+
+    resources = [each["Resource"] for each in statements if "apigateway:GET" in each["Action"]]
+    assert resources == ["arn:*:apigateway:*::/vpclinks"]
+    of_lambda = {action for action in actions(policy("why")) if action.startswith("lambda:")}
+    assert of_lambda == {"lambda:GetFunctionConcurrency"}
+
+
+def test_a_renamed_webhook_configuration_is_granted_by_its_name(policy):
+    plain = policy("cleanup", "--rbac")["rules"]
+
+    rules = policy("cleanup", "--rbac", "--webhook-configuration", "edge-webhook")["rules"]
+
+    added = [(rule["resourceNames"], rule["verbs"]) for rule in rules if rule not in plain]
+    assert added == [(["edge-webhook"], ["patch"])] * 2
+
+
 def test_a_flag_widens_only_the_helpers_that_take_it(policy):
     plain = {helper: policy(helper) for helper in EVERY_HELPER}
 
@@ -264,13 +283,14 @@ def test_several_helpers_get_the_union_with_changes_set_apart(aws, policy):
     together = policy(*EVERY_HELPER, *FLAGS)
 
     assert actions(together) == set().union(*(actions(policy(h, *FLAGS)) for h in EVERY_HELPER))
-    reads, changes = together["Statement"]
-    assert (reads["Sid"], changes["Sid"]) == ("UnmoorReads", "UnmoorChanges")
-    for action in actions(together):
-        reading = action.partition(":")[2].startswith(
-            ("Describe", "List", "Get", "GET", "Simulate")
-        )
-        assert action in (reads if reading else changes)["Action"]
+    sids = [statement["Sid"] for statement in together["Statement"]]
+    assert sids == ["UnmoorReads", "UnmoorChanges", "UnmoorTags", "UnmoorReadsVpcLinks"]
+    for statement in together["Statement"]:
+        for action in statement["Action"]:
+            reading = action.partition(":")[2].startswith(
+                ("Describe", "List", "Get", "GET", "Simulate")
+            )
+            assert reading == statement["Sid"].startswith("UnmoorReads"), action
     assert aws.calls == []
 
 
@@ -281,8 +301,9 @@ def test_several_helpers_get_the_union_with_changes_set_apart(aws, policy):
         (["swep"], "did you mean sweep"),
         (["sweep", "--rbac"], "pre-destroy"),
         (["sweep", "--also", "logs"], "log-groups"),
+        (["why", "--rbac", "--webhook-configuration", "edge-webhook"], "--strip-finalizers"),
     ],
-    ids=["no helper", "misspelt", "no Kubernetes", "no such kind"],
+    ids=["no helper", "misspelt", "no Kubernetes", "no such kind", "no webhooks"],
 )
 def test_bad_input_prints_no_policy(run, args, hint):
     result = run("unmoor", "policy", *args).expect(2)

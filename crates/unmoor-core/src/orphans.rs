@@ -1,5 +1,11 @@
 //! What dead clusters have left in a region, from one snapshot of all of it.
 
+mod other_names;
+mod query;
+pub mod stacks;
+#[cfg(test)]
+mod stacks_and_names_tests;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -119,6 +125,7 @@ pub struct Scans {
     /// Dearest first.
     pub dead: Vec<Orphan>,
     pub doubtful: Vec<Orphan>,
+    pub remains: Vec<stacks::Remains>,
     /// Each with its region.
     pub gaps: Vec<(String, Gap)>,
 }
@@ -127,8 +134,11 @@ impl Scans {
     pub fn of(snapshots: &[Snapshot], query: &Query, keep: &Keep) -> Self {
         let mut orphans = Vec::new();
         let mut gaps = Vec::new();
+        let mut remains = Vec::new();
         for snapshot in snapshots {
-            let scan = scan(snapshot, query, keep);
+            let mut scan = scan(snapshot, query, keep);
+            other_names::add(&mut scan.orphans, snapshot, query, keep);
+            remains.extend(stacks::remains(snapshot, query, keep, &scan.orphans));
             gaps.extend(scan.gaps.into_iter().map(|gap| (snapshot.region.clone(), gap)));
             orphans.extend(scan.orphans);
         }
@@ -140,11 +150,17 @@ impl Scans {
                 .sort_by(|a, b| b.monthly.unwrap_or(f64::MAX).total_cmp(&a.monthly.unwrap_or(f64::MAX)));
         }
         let (dead, doubtful) = orphans.into_iter().partition(|orphan| orphan.doubt.is_none());
-        Self { dead, doubtful, gaps }
+        remains.sort_by(|a, b| b.monthly().total_cmp(&a.monthly()));
+        Self {
+            dead,
+            doubtful,
+            remains,
+            gaps,
+        }
     }
 
     pub fn status(&self) -> ScanStatus {
-        if !self.dead.is_empty() || !self.doubtful.is_empty() {
+        if !self.dead.is_empty() || !self.doubtful.is_empty() || !self.remains.is_empty() {
             ScanStatus::Found
         } else if self.gaps.is_empty() {
             ScanStatus::Clear
@@ -155,7 +171,7 @@ impl Scans {
 
     /// `sweeps` are the exit codes of the sweeps of `--yes`.
     pub fn exit(&self, sweeps: Option<&[Exit]>) -> Exit {
-        let is_unswept = sweeps.is_none() && !self.dead.is_empty();
+        let is_unswept = (sweeps.is_none() && !self.dead.is_empty()) || !self.remains.is_empty();
         let sweeps = sweeps.unwrap_or_default();
         if sweeps.contains(&Exit::Failed) {
             Exit::Failed

@@ -363,7 +363,11 @@ mod tests {
     fn a_webhook_configuration_may_be_patched_only_by_its_name() {
         let cleanups = grants(&[Helper::Cleanup], Extras::default(), &[]);
         assert!(patches_webhooks(&cleanups));
-        assert!(!patches_webhooks(&grants(&[Helper::PreDestroy], Extras::default(), &[])));
+        assert!(!patches_webhooks(&grants(
+            &[Helper::PreDestroy],
+            Extras::default(),
+            &[]
+        )));
 
         let all = with_webhook_configurations(cleanups, &["edge-webhook".to_owned()]);
 

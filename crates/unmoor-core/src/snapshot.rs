@@ -20,6 +20,7 @@ use crate::kinds::outside_vpc::instance_profiles::InstanceProfile;
 use crate::kinds::outside_vpc::log_groups::LogGroup;
 use crate::kinds::outside_vpc::{Leftover, OutsideVpc};
 use crate::kinds::security_group::SecurityGroup;
+use crate::kinds::stack::StackResources;
 use crate::kinds::target_group::{Target, TargetGroup};
 use crate::kinds::vpc::{Endpoint, Endpoints, Part, PartKind, RouteTable, Subnet};
 use crate::kinds::{Resource, ResourceKind};
@@ -41,6 +42,9 @@ pub struct Snapshot {
     pub outside_vpc: OutsideVpc,
     /// Listings of the whole region that failed, and so may hide whole VPCs.
     pub regional_gaps: BTreeSet<Gap>,
+    /// Only `orphans` reads these. A listing of them that failed is among the gaps above.
+    #[serde(default)]
+    pub stack_resources: StackResources,
     /// What `why` was asked about, by ID; `None` if it does not exist.
     pub subjects: BTreeMap<String, Fact<Option<Located>>>,
     /// By host name, the VPC of each of the region's load balancers that a zone among the subjects points at.

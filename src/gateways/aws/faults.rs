@@ -192,10 +192,17 @@ mod tests {
         for (code, detail, fault) in [
             ("ValidationError", "Stack with id web does not exist", Fault::NotFound),
             ("ValidationError", "1 validation error detected", Fault::Failed),
-            ("AccessDenied", "not authorized to perform: cloudformation:ListStacks", denied("ListStacks")),
+            (
+                "AccessDenied",
+                "not authorized to perform: cloudformation:ListStacks",
+                denied("ListStacks"),
+            ),
             ("AccessDenied", "not authorized", denied("DescribeStacks")),
         ] {
-            assert_eq!(from_answer(Action::DescribeStacks, 400, Some(code), Some(detail)).fault, fault);
+            assert_eq!(
+                from_answer(Action::DescribeStacks, 400, Some(code), Some(detail)).fault,
+                fault
+            );
         }
     }
 

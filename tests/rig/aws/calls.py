@@ -35,6 +35,13 @@ class Call:
         return f"{_IAM_PREFIXES.get(self.service, self.service)}:{self.operation}"
 
     @property
+    def permissions(self) -> list[str]:
+        """All that IAM must allow for the call."""
+        if self.action == "cloudformation:DescribeStacks" and "StackName" not in self.params:
+            return [self.action, "cloudformation:ListStacks"]
+        return [self.action]
+
+    @property
     def changing(self) -> bool:
         return not self.operation.startswith(_READING_VERBS)
 
@@ -69,6 +76,8 @@ def throttling(call: Call) -> AwsError:
         return AwsError("RequestLimitExceeded", "Request limit exceeded.", 503)
     if call.service == "eks":
         return AwsError("TooManyRequestsException", "Too Many Requests", 429)
+    if call.service == TAGGING:
+        return AwsError("ThrottledException", "Rate exceeded")
     code = "ThrottlingException" if call.service in JSON_SERVICES else "Throttling"
     return AwsError(code, "Rate exceeded")
 

@@ -134,6 +134,10 @@ class LocalAws:
     def enforce_policy(self, policy: dict[str, Any] | str | None) -> None:
         self._world.policy = json.loads(policy) if isinstance(policy, str) else policy
 
+    def simulate_region_lock(self, *allowed: str) -> None:
+        """IAM's simulator then meets a service control policy that denies all other regions."""
+        self._world.simulated_regions = set(allowed)
+
     def shuffle(self, seed: int) -> None:
         self._order = random.Random(seed)
 

@@ -64,6 +64,7 @@ class World:
     delays: Delays = field(default_factory=Delays)
     schedule: Schedule = field(default_factory=Schedule)
     policy: dict[str, Any] | None = None
+    simulated_regions: set[str] | None = None
     role_lifetime: float | None = None
     sessions: dict[str, Session] = field(default_factory=dict)
     regions: dict[str, "Region"] = field(default_factory=dict)

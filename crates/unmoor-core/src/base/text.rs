@@ -5,7 +5,8 @@ pub const REPORT_BUDGET: usize = 7000;
 
 pub fn is_hidden(c: char) -> bool {
     // Direction overrides and line separators can disguise what a line says.
-    c.is_control() || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The text without control characters, so that it can neither start a line nor steer a terminal.

@@ -38,6 +38,12 @@ pub enum Doubt {
     OnlyAgentLogs,
     /// Only old leftovers were asked for, and AWS does not say how old these are.
     UnknownAge,
+    /// The name has dots, so it is that of a cluster outside EKS.
+    NotAnEksName,
+    /// Only Cilium has the name, which need not be the one that EKS knows the cluster by.
+    OnlyCiliumsName,
+    /// This cluster runs in the VPC that the dead one's stack made.
+    SharesVpcWith(String),
 }
 
 /// How the caller came by a cluster's name. The less that says about the cluster being dead, the more evidence is

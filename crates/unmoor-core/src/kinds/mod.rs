@@ -12,6 +12,7 @@ pub mod object;
 pub mod outside_vpc;
 pub mod proof;
 pub mod security_group;
+pub mod stack;
 pub mod target_group;
 pub mod vpc;
 

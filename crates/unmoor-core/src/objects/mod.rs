@@ -9,7 +9,8 @@ use crate::kinds::object::{Object, ObjectKind};
 use crate::kinds::proof::Source;
 
 pub use self::diagnosis::{
-    CONTROLLERS, ControllerState, KARPENTER, Manager, Stuck, controller_named, controller_of, is_held_by_routes, obstacle,
+    CONTROLLERS, ControllerState, KARPENTER, Manager, Stuck, controller_named, controller_of, is_held_by_routes,
+    obstacle,
 };
 
 /// What pre-destroy needs to see.

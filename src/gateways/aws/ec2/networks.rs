@@ -4,6 +4,7 @@ use aws_sdk_ec2::types;
 use ipnet::IpNet;
 use unmoor_core::base::action::Action;
 use unmoor_core::base::error::Result;
+use unmoor_core::base::tags::Tags;
 use unmoor_core::kinds::load_balancer::EndpointService;
 use unmoor_core::kinds::vpc::{Endpoint, InstanceConnectEndpoint, RouteTable, Subnet, Vpc};
 
@@ -39,6 +40,19 @@ impl Aws {
             convert
         );
         Ok(vpcs?.pop())
+    }
+
+    /// Those of every VPC, by ID.
+    pub async fn vpc_tags(&self) -> Result<Vec<(String, Tags)>> {
+        let convert = |vpc: &types::Vpc| (owned(vpc.vpc_id()), tags(vpc.tags()));
+        describe!(
+            self,
+            Action::DescribeVpcs,
+            Filter::everything(),
+            self.ec2().describe_vpcs(),
+            vpcs,
+            convert
+        )
     }
 
     /// The block of a CIDR association, and its VPC's ID.

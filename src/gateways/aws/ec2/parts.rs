@@ -64,6 +64,11 @@ impl Aws {
         Ok(parts)
     }
 
+    pub async fn all_nat_gateways(&self) -> Result<Vec<Part>> {
+        let listed = self.nat_gateways(Filter::everything()).await?;
+        Ok(listed.into_iter().flatten().collect())
+    }
+
     async fn internet_gateways(&self, filter: Filter) -> Listed {
         let convert = |gateway: &types::InternetGateway| {
             let vpc_id = gateway.attachments().first().and_then(|attachment| attachment.vpc_id());

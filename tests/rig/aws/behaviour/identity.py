@@ -23,6 +23,9 @@ def authorize(world: World, call: Call) -> None:
     needs_grant = call.by_helper and call.action != "sts:GetCallerIdentity"
     if needs_grant and _decision(world.policy, call.action) != "allowed":
         raise calls.denial(call)
+    for second in call.permissions[1:]:
+        if needs_grant and _decision(world.policy, second) != "allowed":
+            raise AwsError("AccessDenied", f"User is not authorized to perform: {second}", 403)
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -101,13 +104,33 @@ def get_role(exchange: Exchange) -> Fields:
 def simulate_policy(exchange: Exchange) -> Fields:
     if ":assumed-role/" in exchange.params["PolicySourceArn"]:
         raise AwsError("InvalidInput", "PolicySourceArn must be a user, a group or a role")
-    policy = exchange.region.world.policy
+    world, entries = exchange.region.world, exchange.params.get("ContextEntries", [])
+    context = {entry["ContextKeyName"]: entry["ContextKeyValues"] for entry in entries}
+    policy = world.policy and {
+        "Statement": [
+            statement
+            for statement in _as_list(world.policy["Statement"])
+            if _applies_in_simulation(statement, context)
+        ]
+    }
+    locked_to = world.simulated_regions
+    passes_lock = locked_to is None or any(
+        region in locked_to for region in context.get("aws:RequestedRegion", [])
+    )
     results = [
         {
             "EvalActionName": action,
             "EvalResourceName": "*",
-            "EvalDecision": _decision(policy, action),
+            "EvalDecision": _decision(policy, action) if passes_lock else "explicitDeny",
+            "OrganizationsDecisionDetail": {"AllowedByOrganizations": passes_lock},
         }
         for action in exchange.params["ActionNames"]
     ]
     return {"EvaluationResults": results, "IsTruncated": False}
+
+
+def _applies_in_simulation(statement: Fields, context: Fields) -> bool:
+    """The simulator asks about every resource, and knows only the context that it is given."""
+    nulls = statement.get("Condition", {}).get("Null", {})
+    has_its_keys = all(key in context for key, is_null in nulls.items() if is_null == "false")
+    return has_its_keys and statement.get("Resource", "*") == "*"

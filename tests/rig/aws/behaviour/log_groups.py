@@ -16,3 +16,10 @@ def list_tags(exchange: Exchange) -> Fields:
     if exchange.params["resourceArn"].endswith(":*"):
         raise AwsError("ValidationException", "Invalid resourceArn")
     return exchange.moto()
+
+
+@handles("logs", "DeleteLogGroup")
+def delete_group(exchange: Exchange) -> Fields:
+    if exchange.region.overlay(exchange.params["logGroupName"], {}).get("deletionProtectionEnabled"):
+        raise AwsError("ValidationException", "The log group has deletion protection enabled.")
+    return exchange.moto()

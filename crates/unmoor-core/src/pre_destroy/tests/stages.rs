@@ -178,7 +178,11 @@ fn a_controller_that_will_not_delete_a_gateway_with_routes_is_not_waited_for() {
         };
         let controller = Object {
             labels: [("app.kubernetes.io/version", version)].into_iter().collect(),
-            ..object(ObjectKind::Deployment, "kube-system/aws-load-balancer-controller", json!({}))
+            ..object(
+                ObjectKind::Deployment,
+                "kube-system/aws-load-balancer-controller",
+                json!({}),
+            )
         };
         let warning = json!({"reason": reason, "involvedObject": {"uid": gateway.uid}});
         let mut run = Run::new();
@@ -188,7 +192,11 @@ fn a_controller_that_will_not_delete_a_gateway_with_routes_is_not_waited_for() {
             run.look(second);
         }
 
-        assert_eq!(run.state.balancers.is_direct(), is_direct, "{version} {routes} {reason}");
+        assert_eq!(
+            run.state.balancers.is_direct(),
+            is_direct,
+            "{version} {routes} {reason}"
+        );
     }
 }
 

@@ -71,7 +71,10 @@ fn an_accelerator_goes_only_if_the_tagging_api_shows_that_it_is_not_kept() {
     ] {
         let status = json!({"status": {"acceleratorARN": arn}});
         let accelerator = object(ObjectKind::GlobalAccelerator, "shop/front", status);
-        let remedy = Remedy::DeleteObject { object: accelerator.reference(), orphan: false };
+        let remedy = Remedy::DeleteObject {
+            object: accelerator.reference(),
+            orphan: false,
+        };
         let contents = ClusterContents {
             objects: [(accelerator.kind, vec![accelerator].into())].into(),
             ..ClusterContents::default()

@@ -73,11 +73,17 @@ fn a_log_group_with_deletion_protection_is_left_and_named() {
     let mut snapshot = snapshot(&scenes::terraforms(), None);
     snapshot.outside_vpc.instances = Vec::new().into();
     snapshot.outside_vpc.log_groups = vec![group(protected, true), group(control, false)].into();
-    let scope = Scope { also: [log_groups::ALSO].into(), ..scope(false) };
+    let scope = Scope {
+        also: [log_groups::ALSO].into(),
+        ..scope(false)
+    };
 
     let teardown = plan(&scope, &snapshot).unwrap();
 
     assert_eq!(Vec::from_iter(deleted(&teardown)), [control]);
     let left = teardown.left.iter().find(|entry| entry.id == protected).unwrap();
-    assert!(matches!(left.reason, Reason::Forbidden(Ground::Hindered(Hindrance::DeletionProtection, _))));
+    assert!(matches!(
+        left.reason,
+        Reason::Forbidden(Ground::Hindered(Hindrance::DeletionProtection, _))
+    ));
 }

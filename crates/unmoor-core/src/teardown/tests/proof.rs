@@ -66,7 +66,11 @@ fn auto_modes_gateway_tag_is_proof_beside_its_cluster_tag() {
         let mut scene = Scene::new();
         let ours = scene.stack(kind, "shop/edge", &[AUTO_MODE, (key, "shop/edge")]);
         scene.stack(kind, "shop/bare", &[(key, "shop/bare")]);
-        scene.stack(kind, "shop/theirs", &[("eks:eks-cluster-name", "prod-2"), (key, "shop/theirs")]);
+        scene.stack(
+            kind,
+            "shop/theirs",
+            &[("eks:eks-cluster-name", "prod-2"), (key, "shop/theirs")],
+        );
 
         assert_eq!(scene.sweep().deleted_ids(), ours.ids(), "{key}");
     }
