@@ -73,7 +73,7 @@ pub fn document(all: &[Remains], speller: &Speller) -> Vec<Value> {
 
 /// Lines to end the summary with, each after a line break.
 pub fn summary(all: &[Remains]) -> String {
-    let (dead, doubtful): (Vec<_>, Vec<_>) = all.iter().partition(|remains| remains.doubt.is_none());
+    let (dead, doubtful): (Vec<&Remains>, Vec<&Remains>) = all.iter().partition(|remains| remains.doubt.is_none());
     let mut summary = String::new();
     for (group, noun) in [(dead, "dead cluster"), (doubtful, "doubtful cluster")] {
         if group.is_empty() {

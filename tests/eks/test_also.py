@@ -58,7 +58,9 @@ def test_a_busy_log_group_is_tried_again_and_a_protected_one_is_left(stage, aws)
     report = stage.sweep(*also("log-groups")).expect(0).json
 
     assert gone_since(before, aws) == {busy}
-    assert "deletion protection" in str([item for item in report["left"] if item["id"] == protected])
+    assert "deletion protection" in str(
+        [item for item in report["left"] if item["id"] == protected]
+    )
 
 
 def test_without_also_all_is_named_and_each_kind_needs_its_own_word(stage, aws):

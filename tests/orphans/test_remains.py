@@ -1,4 +1,4 @@
-"""What is read and printed of eksctl's remains and of volumes. The core's tests have the decisions."""
+"""What is read and printed of stacks and volumes. The core's tests have the decisions."""
 
 from orphans.clusters import alive
 from rig.beyond import Beyond

@@ -56,7 +56,10 @@ class Beyond:
         name = name or f"/aws/eks/{self.cluster}/cluster"
         tagged = {"tags": tags} if tags else {}
         self.aws.client("logs").create_log_group(logGroupName=name, **tagged)
-        state_of(self.aws).shown[name] = {"storedBytes": stored_bytes, "deletionProtectionEnabled": protected}
+        state_of(self.aws).shown[name] = {
+            "storedBytes": stored_bytes,
+            "deletionProtectionEnabled": protected,
+        }
         return name
 
     def insights_log_group(self, stream="application", **options) -> str:

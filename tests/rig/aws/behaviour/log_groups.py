@@ -20,6 +20,8 @@ def list_tags(exchange: Exchange) -> Fields:
 
 @handles("logs", "DeleteLogGroup")
 def delete_group(exchange: Exchange) -> Fields:
-    if exchange.region.overlay(exchange.params["logGroupName"], {}).get("deletionProtectionEnabled"):
+    if exchange.region.overlay(exchange.params["logGroupName"], {}).get(
+        "deletionProtectionEnabled"
+    ):
         raise AwsError("ValidationException", "The log group has deletion protection enabled.")
     return exchange.moto()
