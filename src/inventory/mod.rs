@@ -14,6 +14,7 @@ pub mod probe;
 mod reader;
 pub mod region;
 pub mod scan;
+mod stacks;
 pub mod subjects;
 pub mod subnets;
 pub mod sweep;

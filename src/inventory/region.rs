@@ -99,6 +99,7 @@ impl Reader<'_> {
             Some(listing) => snapshot.outside_vpc.accelerators = listing,
             None => snapshot.region_lock = Some(RegionLock::OfAccelerators),
         }
+        self.add_stack_resources(&mut snapshot, &listed).await?;
         self.add_clusters(&mut snapshot, listed).await?;
         Ok(snapshot)
     }

@@ -18,5 +18,6 @@ pub mod placement;
 pub mod plan;
 pub mod reasons;
 pub mod subnets;
+mod remains;
 pub mod teardown;
 pub mod why;
