@@ -17,7 +17,7 @@ pub mod outcome;
 pub mod placement;
 pub mod plan;
 pub mod reasons;
-pub mod subnets;
 mod remains;
+pub mod subnets;
 pub mod teardown;
 pub mod why;

@@ -140,7 +140,7 @@ impl Scans {
         let mut orphans = Vec::new();
         let mut gaps = Vec::new();
         let mut remains = Vec::new();
-let mut locked_regions = Vec::new();
+        let mut locked_regions = Vec::new();
         let mut accelerators_are_locked = false;
         for snapshot in snapshots {
             if snapshot.region_lock == Some(RegionLock::Own) {
@@ -149,8 +149,8 @@ let mut locked_regions = Vec::new();
             }
             accelerators_are_locked |= snapshot.region_lock == Some(RegionLock::OfAccelerators);
             let mut scan = scan(snapshot, query, keep);
-other_names::add(&mut scan.orphans, snapshot, query, keep);
-remains.extend(stacks::remains(snapshot, query, keep, &scan.orphans));
+            other_names::add(&mut scan.orphans, snapshot, query, keep);
+            remains.extend(stacks::remains(snapshot, query, keep, &scan.orphans));
             gaps.extend(scan.gaps.into_iter().map(|gap| (snapshot.region.clone(), gap)));
             orphans.extend(scan.orphans);
         }
@@ -163,7 +163,11 @@ remains.extend(stacks::remains(snapshot, query, keep, &scan.orphans));
         }
         let (dead, doubtful) = orphans.into_iter().partition(|orphan| orphan.doubt.is_none());
         remains.sort_by(|a, b| b.monthly().total_cmp(&a.monthly()));
-Self { dead, doubtful, remains, gaps,
+        Self {
+            dead,
+            doubtful,
+            remains,
+            gaps,
             locked_regions,
             accelerators_are_locked,
         }

@@ -3,10 +3,6 @@
 #[cfg(test)]
 mod tests;
 
-
-
-
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -15,13 +11,13 @@ use strum::IntoEnumIterator;
 
 use crate::agreement::Verdict;
 use crate::base::fact::Gap;
-use crate::guard::{Keep, Scope, fragile_keep_tags, unmatched};
 use crate::guard::liveness::{Basis, Census, Doubt, Liveness};
+use crate::guard::{Keep, Scope, fragile_keep_tags, unmatched};
 use crate::kinds::ResourceKind;
 use crate::kinds::cluster::Cluster;
 use crate::kinds::outside_vpc::OutsideKind;
 use crate::snapshot::{Network, Snapshot};
-use crate::teardown::{Confirmations, Deletion, Entry, Reason, Refresh, Teardown, self};
+use crate::teardown::{self, Confirmations, Deletion, Entry, Reason, Refresh, Teardown};
 
 const LAST_NODES_WAIT: Duration = Duration::from_secs(30);
 
@@ -231,8 +227,8 @@ impl Sweep {
         }
         let mut listings = Vec::new();
         // An entry of `keep` may name one of these, and would otherwise refuse the sweep as a misspelt one.
-let seeks_name = self.keep.unmatched().any(|entry| !unmatched::is_id(entry));
-if self.vpc_is_clear || self.dry_run || self.scope.vpc_id.is_none() || seeks_name {
+        let seeks_name = self.keep.unmatched().any(|entry| !unmatched::is_id(entry));
+        if self.vpc_is_clear || self.dry_run || self.scope.vpc_id.is_none() || seeks_name {
             listings.extend(OutsideKind::iter().filter(|kind| self.scope.requests(ResourceKind::Outside(*kind))));
         }
         Ok(Reads {

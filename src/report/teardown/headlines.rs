@@ -1,10 +1,6 @@
 //! The last line of a teardown.
 
-
-
-
-
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use unmoor_core::base::{duration, text};
@@ -18,8 +14,8 @@ use unmoor_core::snapshot::Snapshot;
 use unmoor_core::sweep::{Job, Sweep};
 use unmoor_core::teardown::{Reason, Teardown};
 
-use crate::report::dismantling;
 use crate::report::commands::Speller;
+use crate::report::dismantling;
 
 /// What a teardown was about.
 pub struct Occasion {
@@ -202,21 +198,28 @@ fn stopped(stop: &Stop, teardown: &Teardown) -> String {
 
 /// What is not the cluster's, and may be nobody else's to remove. A command comes last, so that it can be copied.
 pub(super) fn what_still_holds(teardown: &Teardown, speller: &Speller) -> String {
-let mut adopted = Vec::new();
-let mut offers = BTreeSet::new();
-for entry in &teardown.left {
-match (&entry.reason, &entry.cure) {
-(Reason::Forbidden(Ground::Adopted | Ground::InStack(_)), _) if entry.kind == ResourceKind::LoadBalancer => adopted.push(short_name(&entry.id)),
-(Reason::BelongsTo(owner, _), Some(cure)) => {
-let offer = speller.offer(cure).unwrap_or_else(|| "it is kept".into());
-offers.insert(format!(" {owner} will still hold the network; {offer}"));
-}
-_ => {}
-}
-}
-let mut line = String::new();
-if !adopted.is_empty() {
-line += &format!(" The adopted load balancer {} holds the network until its maker deletes it.", text::some_of(adopted, 3));
-}
-text::one_line(&(line + &Vec::from_iter(offers).join(" ;")))
+    let mut adopted = Vec::new();
+    let mut offers = BTreeSet::new();
+    for entry in &teardown.left {
+        match (&entry.reason, &entry.cure) {
+            (Reason::Forbidden(Ground::Adopted | Ground::InStack(_)), _)
+                if entry.kind == ResourceKind::LoadBalancer =>
+            {
+                adopted.push(short_name(&entry.id))
+            }
+            (Reason::BelongsTo(owner, _), Some(cure)) => {
+                let offer = speller.offer(cure).unwrap_or_else(|| "it is kept".into());
+                offers.insert(format!(" {owner} will still hold the network; {offer}"));
+            }
+            _ => {}
+        }
+    }
+    let mut line = String::new();
+    if !adopted.is_empty() {
+        line += &format!(
+            " The adopted load balancer {} holds the network until its maker deletes it.",
+            text::some_of(adopted, 3)
+        );
+    }
+    text::one_line(&(line + &Vec::from_iter(offers).join(" ;")))
 }

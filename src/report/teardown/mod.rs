@@ -169,7 +169,7 @@ impl Report {
                 Reason::IsProofOf(_) => {}
                 // To go on would be to lose it.
                 cause if cause.is_kept() => return None,
-Reason::MayBeKept(_) if *cause != item.cause => return None,
+                Reason::MayBeKept(_) if *cause != item.cause => return None,
                 Reason::MayBeKept(entry) => {
                     keep.push(item.id.clone());
                     unmatched.push(entry.clone());

@@ -27,8 +27,9 @@ pub(super) struct Adoptions {
     custom_named: BTreeMap<String, LoadBalancer>,
     cluster_creations: BTreeMap<String, u64>,
     /// The IDs of those whose name an object has asked for. In an Ingress group, that object may be the first to go.
-asked_for: BTreeSet<String>,
-adopted: BTreeSet<String>, }
+    asked_for: BTreeSet<String>,
+    adopted: BTreeSet<String>,
+}
 
 impl Adoptions {
     pub fn contains(&self, id: &str) -> bool {
@@ -39,7 +40,7 @@ impl Adoptions {
         self.custom_named.extend(other.custom_named.clone());
         self.cluster_creations.extend(other.cluster_creations.clone());
         self.asked_for.extend(other.asked_for.iter().cloned());
-self.adopted.extend(other.adopted.iter().cloned());
+        self.adopted.extend(other.adopted.iter().cloned());
     }
 
     pub fn learn(&mut self, snapshot: &Snapshot) {
@@ -70,12 +71,14 @@ self.adopted.extend(other.adopted.iter().cloned());
                 _ => false,
             };
             let is_asked_for = match (snapshot.cluster_contents.get(cluster), &proof.source) {
-(Some(contents), Some(source)) => is_asked_for(&balancer.name, source, contents),
-_ => None,
-};
-if is_asked_for == Some(true) { self.asked_for.insert(balancer.id.clone()); }
-let is_unasked = is_asked_for == Some(false) && !self.asked_for.contains(&balancer.id);
-if is_older || is_unasked {
+                (Some(contents), Some(source)) => is_asked_for(&balancer.name, source, contents),
+                _ => None,
+            };
+            if is_asked_for == Some(true) {
+                self.asked_for.insert(balancer.id.clone());
+            }
+            let is_unasked = is_asked_for == Some(false) && !self.asked_for.contains(&balancer.id);
+            if is_older || is_unasked {
                 self.adopted.insert(balancer.id.clone());
             }
         }
@@ -99,7 +102,9 @@ fn is_asked_for(name: &str, source: &Source, contents: &ClusterContents) -> Opti
     }
     // An ALB's frontend NLB has the ALB's name, shortened to fit.
     let is_frontend_of = |asked: &str| name.strip_suffix("-nlb").is_some_and(|start| asked.starts_with(start));
-    if asked.iter().any(|asked| *asked == name || is_frontend_of(asked)) { return Some(true); }
-let all_was_listed = NAMING_KINDS.iter().all(|kind| contents.objects_of(*kind).is_ok());
-(all_was_listed && !members.is_empty()).then_some(false)
+    if asked.iter().any(|asked| *asked == name || is_frontend_of(asked)) {
+        return Some(true);
+    }
+    let all_was_listed = NAMING_KINDS.iter().all(|kind| contents.objects_of(*kind).is_ok());
+    (all_was_listed && !members.is_empty()).then_some(false)
 }

@@ -1,18 +1,16 @@
 //! What each remedy would harm.
 
-
-
+use super::Guard;
 use crate::base::fact::Fact;
 use crate::base::tags::{NO_TAGS, Tags};
-use crate::eni_owner::{Owner, OwnerKind, self};
-use crate::kinds::{Dependents, Resource, ResourceKind, marks};
+use crate::eni_owner::{self, Owner, OwnerKind};
 use crate::kinds::dns_record::DnsRecord;
 use crate::kinds::instance::InstanceState;
 use crate::kinds::security_group::SecurityGroup;
 use crate::kinds::vpc::{PartKind, Subnet};
+use crate::kinds::{Dependents, Resource, ResourceKind, marks};
 use crate::remedy::{Remedy, Subcommand};
 use crate::snapshot::{Located, Network};
-use super::Guard;
 
 /// How badly. It decides which of a resource's marks can forbid the remedy.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -146,7 +144,9 @@ impl<'r> Collector<'r, '_> {
                 let stack = stacks.iter().find(|stack| stack.name == *name);
                 self.add_tagged(name, stack.map(|stack| &stack.tags), Removed);
                 self.affected.cluster = Some(cluster);
-self.add_stack_resources(cluster, name); } Remedy::DeleteCluster(cluster)
+                self.add_stack_resources(cluster, name);
+            }
+            Remedy::DeleteCluster(cluster)
             | Remedy::UnprotectCluster(cluster)
             | Remedy::DeleteCapability { cluster, .. }
             | Remedy::Run(Subcommand::PreDestroy { cluster, .. }) => self.affected.cluster = Some(cluster),
@@ -398,27 +398,39 @@ self.add_stack_resources(cluster, name); } Remedy::DeleteCluster(cluster)
     }
 
     /// A stack takes its resources along, and an Auto Scaling group or a node group among them takes its instances.
-fn add_stack_resources(&mut self, cluster: &str, stack: &str) {
-    let snapshot = self.guard.snapshot;
-    let is_in_stack = |tags: &Tags| tags.get(marks::STACK_NAME) == Some(stack);
-    let mut groups = Vec::new();
-    if let Some(contents) = snapshot.cluster_contents.get(cluster) {
-        groups.extend(contents.auto_scaling_groups.items().iter().map(|group| (&group.name, &group.tags)));
-        groups.extend(contents.node_groups.items().iter().map(|group| (&group.name, &group.tags)));
-    }
-    groups.retain(|(_, tags)| is_in_stack(tags));
-    for (name, tags) in &groups {
-        self.add_tagged(name, Some(tags), Harm::Edited);
-    }
-    for resource in snapshot.networks.values().flatten().flat_map(Network::resources) {
-        let own_groups = [marks::AUTO_SCALING_GROUP, marks::NODE_GROUP].map(|key| resource.tags.get(key));
-        if is_in_stack(resource.tags) || groups.iter().any(|(name, _)| own_groups.contains(&Some(name.as_str()))) {
-            self.add_found(Some(resource), Harm::Edited);
+    fn add_stack_resources(&mut self, cluster: &str, stack: &str) {
+        let snapshot = self.guard.snapshot;
+        let is_in_stack = |tags: &Tags| tags.get(marks::STACK_NAME) == Some(stack);
+        let mut groups = Vec::new();
+        if let Some(contents) = snapshot.cluster_contents.get(cluster) {
+            groups.extend(
+                contents
+                    .auto_scaling_groups
+                    .items()
+                    .iter()
+                    .map(|group| (&group.name, &group.tags)),
+            );
+            groups.extend(
+                contents
+                    .node_groups
+                    .items()
+                    .iter()
+                    .map(|group| (&group.name, &group.tags)),
+            );
+        }
+        groups.retain(|(_, tags)| is_in_stack(tags));
+        for (name, tags) in &groups {
+            self.add_tagged(name, Some(tags), Harm::Edited);
+        }
+        for resource in snapshot.networks.values().flatten().flat_map(Network::resources) {
+            let own_groups = [marks::AUTO_SCALING_GROUP, marks::NODE_GROUP].map(|key| resource.tags.get(key));
+            if is_in_stack(resource.tags) || groups.iter().any(|(name, _)| own_groups.contains(&Some(name.as_str()))) {
+                self.add_found(Some(resource), Harm::Edited);
+            }
         }
     }
-}
 
-fn add_compute(&mut self, cluster: &'r str, kind: ResourceKind, name: &str) {
+    fn add_compute(&mut self, cluster: &'r str, kind: ResourceKind, name: &str) {
         let snapshot = self.guard.snapshot;
         let tags = match snapshot.cluster(cluster) {
             // EKS has no record left that could say `unmoor/keep`.

@@ -46,12 +46,15 @@ impl Guard<'_> {
             Remedy::SetSubnets { .. }
                 | Remedy::RemovePublicAddress { .. }
                 | Remedy::DeleteListener { .. }
-                | Remedy::DeleteListenerRule { .. } ) {
+                | Remedy::DeleteListenerRule { .. }
+        ) {
             return None;
         }
         // eksctl's stack is a part of its cluster, network and all. Any other has a condition already.
-if matches!(remedy, Remedy::DeleteStack { .. }) { return None; }
-let beyond = affected.items.iter().find(|item| !self.is_within(&item.id, extent))?;
+        if matches!(remedy, Remedy::DeleteStack { .. }) {
+            return None;
+        }
+        let beyond = affected.items.iter().find(|item| !self.is_within(&item.id, extent))?;
         Some(Condition::TakesAlong(beyond.id.clone()))
     }
 

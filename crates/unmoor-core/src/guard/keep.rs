@@ -112,7 +112,11 @@ impl Keep {
 
     /// Why a resource that this covers stays.
     pub(super) fn ground_for(&self, id: &str) -> Ground {
-        if self.adoptions.contains(id) { Ground::Adopted } else if self.tagged.contains(id) { Ground::KeepTag } else {
+        if self.adoptions.contains(id) {
+            Ground::Adopted
+        } else if self.tagged.contains(id) {
+            Ground::KeepTag
+        } else {
             Ground::Kept
         }
     }

@@ -81,8 +81,8 @@ impl Basis {
             // make its dead cluster seem alive, and would never be swept.
             (_, Doubt::KarpenterNodesRun | Doubt::NamesakeLives) => Weight::UnlessEksLeftTrace,
             // A second destroy finds the cluster gone already, and its last node still running.
-(Self::FoundByCleanup, Doubt::NodesRun) => Weight::UnlessEksLeftTrace,
-(Self::FoundByCleanup | Self::Found, _) => Weight::Counts,
+            (Self::FoundByCleanup, Doubt::NodesRun) => Weight::UnlessEksLeftTrace,
+            (Self::FoundByCleanup | Self::Found, _) => Weight::Counts,
         }
     }
 }

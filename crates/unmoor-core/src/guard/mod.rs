@@ -201,8 +201,12 @@ impl<'a> Guard<'a> {
         // The tag is named before anything else, since it is the one thing that the reader would have to undo.
         if let Some(item) = items.iter().find(|item| marks::is_kept(item.tags)) {
             // unmoor itself tags an adopted load balancer, which is no reason to stop saying why it stays.
-let is_adopted = self.keep.ground_for(&item.id) == Ground::Adopted;
-return Err(Objection::new(&item.id, if is_adopted { Ground::Adopted } else { Ground::KeepTag })); }
+            let is_adopted = self.keep.ground_for(&item.id) == Ground::Adopted;
+            return Err(Objection::new(
+                &item.id,
+                if is_adopted { Ground::Adopted } else { Ground::KeepTag },
+            ));
+        }
         for item in items {
             if let Some(ground) = self.protection_of(item, names) {
                 return Err(Objection::new(&item.id, ground));

@@ -164,7 +164,7 @@ impl<'a> Guard<'a> {
             return Some(Ground::NotRequested(also, proof.clone().into()));
         }
         // One stray tag in this VPC may name a cluster that lived elsewhere, and whose audit log is still wanted.
-// A DNS record or an NLB's rule rests on its load balancer and not on the name, and so is not held back.
+        // A DNS record or an NLB's rule rests on its load balancer and not on the name, and so is not held back.
         let is_found = proof.clusters.iter().any(|name| scope.found_names.contains(name));
         if is_found && kind.phase() == Phase::Afterwards {
             return Some(Ground::NameNotGiven(proof.clone().into()));

@@ -36,11 +36,7 @@ pub fn may_mean<'a>(entry: &str, candidates: &[Resource<'a>]) -> Vec<Resource<'a
     }
     let mut meant = near_misses(entry, candidates);
     if meant.is_empty() {
-        meant.extend(
-            candidates
-                .iter()
-                .filter(|resource| is_named_like(resource.kind, entry)),
-        );
+        meant.extend(candidates.iter().filter(|resource| is_named_like(resource.kind, entry)));
     }
     meant
 }
@@ -77,6 +73,7 @@ fn is_named_like(kind: ResourceKind, entry: &str) -> bool {
         kind == ResourceKind::Outside(OutsideKind::Volume)
     } else {
         // An ENI has no name.
-        (kind.blocks_vpc() && kind != ResourceKind::Eni) || matches!(kind, ResourceKind::NodeGroup | ResourceKind::FargateProfile)
+        (kind.blocks_vpc() && kind != ResourceKind::Eni)
+            || matches!(kind, ResourceKind::NodeGroup | ResourceKind::FargateProfile)
     }
 }

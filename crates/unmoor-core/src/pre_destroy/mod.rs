@@ -142,8 +142,10 @@ pub fn step(
     let selection = ObjectsToDelete::of(&all_objects, &teardown, &guard);
     teardown.left.extend(selection.left.iter().cloned());
     let unmanaged = unmanaged_compute(settings, contents, &guard, &mut teardown)?;
-    teardown.refused.extend(keeping::may_be_kept(&scope.keep, &selection, &unmanaged));
-if cluster.is_some_and(|cluster| cluster.deletion_protection) {
+    teardown
+        .refused
+        .extend(keeping::may_be_kept(&scope.keep, &selection, &unmanaged));
+    if cluster.is_some_and(|cluster| cluster.deletion_protection) {
         let refusal = Entry::new(ResourceKind::Cluster, &settings.cluster, Reason::ClusterProtected);
         let cure = guard.judge_cure(Remedy::UnprotectCluster(settings.cluster.clone()));
         teardown.refused.insert(0, refusal.with_cure(cure));
@@ -206,9 +208,6 @@ if cluster.is_some_and(|cluster| cluster.deletion_protection) {
     };
     Ok((state, turn))
 }
-
-
-
 
 /// Returns the node groups and Fargate profiles to delete, and names the other strangers as left.
 fn unmanaged_compute(

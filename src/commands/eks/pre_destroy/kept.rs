@@ -2,34 +2,26 @@
 //!
 //! The module lets a destroy go on past a failure of pre-destroy, so it makes this check in a provisioner of its own.
 
-
-
-
-
-
-
-
-
 use std::time::Duration;
 
 use unmoor_core::base::error::Result;
 use unmoor_core::base::exit::Exit;
 use unmoor_core::ending::{Ending, Tally};
 use unmoor_core::kinds::vpc::Vpc;
-use unmoor_core::pre_destroy::{Settings, keeping, self};
+use unmoor_core::pre_destroy::{Settings, keeping};
 use unmoor_core::snapshot::{ClusterContents, Snapshot};
 
+use super::{Options, own_cluster};
 use crate::commands::options::TWENTY_MINUTES;
 use crate::gateways::aws::Aws;
 use crate::gateways::kube::Access;
-use crate::inventory::{Reader, cluster, incomplete};
 use crate::inventory::network::VpcReader;
+use crate::inventory::{Reader, cluster, incomplete};
 use crate::report::commands::Speller;
 use crate::report::hook::Hook;
 use crate::report::notes::Notes;
 use crate::report::outcome::Outcome;
 use crate::report::teardown::{Occasion, Report};
-use super::{Options, own_cluster};
 
 pub(super) async fn check(options: &Options, settings: &Settings, hook: Option<&Hook>) -> Result<Outcome> {
     let session = &options.common.session;
@@ -48,7 +40,9 @@ pub(super) async fn check(options: &Options, settings: &Settings, hook: Option<&
     let (aws, mut snapshot, has_auto_mode) = match read.await {
         Ok(read) => read,
         // Nothing shows that anything is kept, and the hook proper reports the same failure.
-        Err(error) if hook.is_some() && settings.scope.keep.given().next().is_none() => return Ok(unchecked(&error.message)),
+        Err(error) if hook.is_some() && settings.scope.keep.given().next().is_none() => {
+            return Ok(unchecked(&error.message));
+        }
         Err(error) => return Err(error),
     };
     if own_cluster(settings, &options.vpc_id, &snapshot)?.is_some() {
@@ -59,7 +53,7 @@ pub(super) async fn check(options: &Options, settings: &Settings, hook: Option<&
             Err(error) => return Ok(unchecked(&error.message)),
         }
         add_objects(&aws, &options.access, settings, &mut snapshot).await;
-let notes = Notes::new(Speller::new(&aws.shell, &settings.scope.keep), false);
+        let notes = Notes::new(Speller::new(&aws.shell, &settings.scope.keep), false);
         if let Some(refusal) = refusal(settings, &snapshot, &notes)? {
             return refusal.outcome(hook, session.json);
         }
@@ -82,9 +76,18 @@ async fn add_network(aws: &Aws, vpc_id: &str, snapshot: &mut Snapshot) -> Result
 pub(super) async fn add_objects(aws: &Aws, access: &Access, settings: &Settings, snapshot: &mut Snapshot) {
     let mut networks = snapshot.networks.values().flatten();
     let has_any = networks.any(|network| !keeping::auto_mode_balancers(&settings.scope, network).is_empty());
-    if has_any && settings.scope.keep.given().next().is_some() && let Ok(Some(own)) = snapshot.cluster(&settings.cluster) {
-        let (objects, compute) = futures::join!(cluster::preview(aws, access, own), Reader::lenient(aws).compute(&own.name));
-        let contents = ClusterContents { objects: objects.objects, ..compute.unwrap_or_default() };
+    if has_any
+        && settings.scope.keep.given().next().is_some()
+        && let Ok(Some(own)) = snapshot.cluster(&settings.cluster)
+    {
+        let (objects, compute) = futures::join!(
+            cluster::preview(aws, access, own),
+            Reader::lenient(aws).compute(&own.name)
+        );
+        let contents = ClusterContents {
+            objects: objects.objects,
+            ..compute.unwrap_or_default()
+        };
         snapshot.cluster_contents.insert(settings.cluster.clone(), contents);
     }
 }

@@ -191,7 +191,7 @@ async fn carry_out(
             .networks
             .insert(options.vpc_id.clone(), Some(vpc.first_reading().await?));
         kept::add_objects(aws, &options.access, settings, &mut first).await;
-state.remember(settings, &first);
+        state.remember(settings, &first);
         if let Some(refusal) = kept::refusal(settings, &first, &notes)? {
             return Ok((refusal, first));
         }

@@ -390,7 +390,10 @@ fn a_load_balancer_with_a_name_of_its_own_stays_unless_the_controller_made_it() 
     ] {
         let mut scene = Scene::new();
         scene.cluster.created = Some(5);
-scene.compute.objects.insert(ObjectKind::LoadBalancerConfiguration, Vec::new().into());
+        scene
+            .compute
+            .objects
+            .insert(ObjectKind::LoadBalancerConfiguration, Vec::new().into());
         let id = scene.ingress("shop/web").balancer;
         (scene.balancer(&id).name, scene.balancer(&id).created) = (name.into(), Some(created));
         let ingress = crate::scenes::object(ObjectKind::Ingress, "shop/web", serde_json::Value::Null);
@@ -416,9 +419,16 @@ fn a_misspelt_entry_saves_an_unmanaged_node_group() {
         let mut scene = Scene::new();
         scene.compute = crate::scenes::compute("gpu-nodes=ACTIVE");
         scene.keep(entry);
-        let managed = ManagedCompute { node_groups: Some(Vec::new()), fargate_profiles: None };
+        let managed = ManagedCompute {
+            node_groups: Some(Vec::new()),
+            fargate_profiles: None,
+        };
 
-        let outcome = scene.pre_destroy_with(Settings { managed, delete_unmanaged: true, ..Settings::default() });
+        let outcome = scene.pre_destroy_with(Settings {
+            managed,
+            delete_unmanaged: true,
+            ..Settings::default()
+        });
 
         assert_eq!(outcome.deleted, deleted, "{entry}");
     }
@@ -426,12 +436,22 @@ fn a_misspelt_entry_saves_an_unmanaged_node_group() {
 
 #[test]
 fn an_auto_mode_load_balancer_stops_the_destroy_if_an_entry_may_mean_it() {
-    for (entry, count) in [("auto/web", 1), ("auto/wbe", 1), ("group/member", 1), ("shop/web", 0), ("shop/wbe", 0)] {
+    for (entry, count) in [
+        ("auto/web", 1),
+        ("auto/wbe", 1),
+        ("group/member", 1),
+        ("shop/web", 0),
+        ("shop/wbe", 0),
+    ] {
         let mut scene = Scene::new();
         scene.auto_mode_ingress("auto/web");
         scene.ingress("shop/web");
         scene.keep(entry);
-        let settings = Settings { cluster: "prod".into(), scope: scene.scope.clone(), ..Settings::default() };
+        let settings = Settings {
+            cluster: "prod".into(),
+            scope: scene.scope.clone(),
+            ..Settings::default()
+        };
         let seen = crate::scenes::snapshot(&scene.network, Some("ACTIVE"));
 
         let refused = crate::pre_destroy::keeping::kept_auto_mode_balancers(&settings, &seen).unwrap();

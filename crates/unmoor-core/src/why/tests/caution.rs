@@ -599,7 +599,14 @@ fn a_stack_is_not_deleted_over_a_kept_node() {
     scene.add_cluster("prod", "ACTIVE");
     let name = "eksctl-prod-nodegroup-spot";
     let tags = to_tags(&[(marks::EKSCTL_CLUSTER, "prod")]);
-    push(&mut scene.contents.stacks, Tagged { name: name.into(), tags, ..Tagged::default() });
+    push(
+        &mut scene.contents.stacks,
+        Tagged {
+            name: name.into(),
+            tags,
+            ..Tagged::default()
+        },
+    );
     scene.add_auto_scaling_group("spot", SUBNET, &[OWNED, (marks::STACK_NAME, name)]);
     scene.add_instance("i-kept", SUBNET, &[(marks::AUTO_SCALING_GROUP, "spot"), KEEP]);
 

@@ -263,6 +263,9 @@ fn a_stacks_termination_protection_is_named_and_respected() {
 
     let answer = scene.why_blocked(SubjectKind::Cluster, "prod");
 
-    assert_eq!(answer.remedies(), [unprotect, delete("eksctl-guarded"), delete("eksctl-plain")]);
+    assert_eq!(
+        answer.remedies(),
+        [unprotect, delete("eksctl-guarded"), delete("eksctl-plain")]
+    );
     assert_eq!(answer.runnable(), [delete("eksctl-plain")]);
 }
