@@ -1,10 +1,11 @@
 //! Follows values through expressions. Conditions are not computed: every branch counts.
 
-use hcl_edit::Decorated;
 use hcl_edit::expr::{
     BinaryOp, BinaryOperator, Expression, ForExpr, FuncCall, Object, ObjectKey, Traversal, TraversalOperator,
 };
+use hcl_edit::template::ForTemplateExpr;
 use hcl_edit::visit::{self, Visit};
+use hcl_edit::{Decorated, Ident};
 
 use super::objects::WrittenKey;
 use super::scope::Scope;
@@ -32,6 +33,14 @@ const PASSING_FUNCTIONS: [&str; 11] = [
 impl Visit for Scope<'_> {
     fn visit_expr(&mut self, expression: &Expression) {
         self.use_whole(expression);
+    }
+
+    /// The default visit passes over the collection of a `%{ for }`, so all that the loop reads would look ignored.
+    fn visit_for_template_expr(&mut self, each: &ForTemplateExpr) {
+        let outer_iterators = self.iterators.len();
+        self.begin_loop(each.key_var.as_ref(), &each.value_var, &each.collection_expr);
+        self.visit_template(&each.template);
+        self.iterators.truncate(outer_iterators);
     }
 }
 
@@ -154,14 +163,18 @@ impl Scope<'_> {
         }
     }
 
-    fn follow_for(&mut self, expression: &ForExpr) -> Value {
-        let intro = &expression.intro;
-        let elements = self.follow_elements(&intro.collection_expr);
-        let outer_iterators = self.iterators.len();
-        if let Some(key) = &intro.key_var {
+    fn begin_loop(&mut self, key: Option<&Decorated<Ident>>, value: &Decorated<Ident>, collection: &Expression) {
+        let elements = self.follow_elements(collection);
+        if let Some(key) = key {
             self.iterators.push((key.as_str().to_owned(), Value::default()));
         }
-        self.iterators.push((intro.value_var.as_str().to_owned(), elements));
+        self.iterators.push((value.as_str().to_owned(), elements));
+    }
+
+    fn follow_for(&mut self, expression: &ForExpr) -> Value {
+        let intro = &expression.intro;
+        let outer_iterators = self.iterators.len();
+        self.begin_loop(intro.key_var.as_ref(), &intro.value_var, &intro.collection_expr);
         if let Some(condition) = &expression.cond {
             self.use_whole(&condition.expr);
         }

@@ -92,6 +92,7 @@ fn a_key_is_ignored_only_if_no_use_of_the_value_could_read_it() {
         ("flatten([for g in var.x : [g]])[0].name", FOUND),
         ("merge(values(var.x)...).name", FOUND),
         ("\"${var.x.apps.name}-nodes\"", FOUND),
+        ("\"%{ for g in var.x }${g.name}%{ endfor }\"", FOUND),
         ("var.x.other.subnets", FOUND),
         ("[for var in [] : var.x]", FOUND),
         ("var.x.apps.subnets", NOTHING),
@@ -112,6 +113,9 @@ fn a_key_is_ignored_only_if_no_use_of_the_value_could_read_it() {
         ("{ (var.key) = var.x.apps }.a.subnets", NOTHING),
         ("[for g in var.x : 1 if g.subnets != null]", NOTHING),
         ("\"%{ for g in var.x }${g.subnets}%{ endfor }\"", NOTHING),
+        ("\"%{ for k, v in var.x.apps }${k}%{ endfor }\"", NOTHING),
+        ("\"%{ if true }%{ else }${var.x.apps.subnets}%{ endif }\"", NOTHING),
+        ("<<-T\n %{ for g in var.x ~}\n ${g.subnets}\n %{ endfor ~}\n T", NOTHING),
         // These cannot be followed.
         ("var.x", NOTHING),
         ("[var.x.apps]", NOTHING),
