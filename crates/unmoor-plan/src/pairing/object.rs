@@ -128,7 +128,9 @@ pub fn is_another_job(context: &Context, old: ChangeRef, new: ChangeRef) -> bool
     let new_module = address::without_keys(address::scope(&new.address));
     // `module.load.null_resource.this` and `module.rotate.null_resource.this` have one name by convention only.
     let are_nested = old_module.starts_with(&new_module) || new_module.starts_with(&old_module);
-    if family(&new.resource_type) != "terraform_data" || (old.name == new.name && are_nested) {
+    // `job["migrate"]` and `job["seed"]` share their block, and often its trigger, but run different commands.
+    let has_same_name = old.name == new.name && are_nested && !have_other_keys(old, new);
+    if family(&new.resource_type) != "terraform_data" || has_same_name {
         return false;
     }
     let block = context.declared.get(&address::without_keys(&new.address));
@@ -137,7 +139,11 @@ pub fn is_another_job(context: &Context, old: ChangeRef, new: ChangeRef) -> bool
 
 /// `["alice"]` and `["bob"]` are two people, unless the objects themselves say otherwise.
 pub fn keys_differ(old: &Object, new: &Object) -> bool {
-    let old_keys = address::names(&old.change.address);
-    let new_keys = address::names(&new.change.address);
+    have_other_keys(old.change, new.change)
+}
+
+fn have_other_keys(old: ChangeRef, new: ChangeRef) -> bool {
+    let old_keys = address::names(&old.address);
+    let new_keys = address::names(&new.address);
     !old_keys.is_empty() && !new_keys.is_empty() && old_keys != new_keys
 }

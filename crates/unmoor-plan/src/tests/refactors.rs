@@ -103,6 +103,23 @@ fn a_trigger_does_not_identify_a_job() {
 }
 
 #[test]
+fn a_trigger_does_not_identify_a_job_under_another_key() {
+    let triggers = json!({"triggers": {"release": "1.2"}});
+    let changes = [
+        leaves("null_resource.job[\"migrate\"]", triggers.clone()),
+        create("null_resource.job[\"seed\"]", triggers),
+    ];
+    let mut document = plan(CURRENT, &changes);
+    let kind = |given: &Settings, document: &Value| Vec::from_iter(kinds(&review_with(given, document, "")));
+    assert_eq!(kind(&settings(CURRENT), &document), [FindingKind::Moved]);
+
+    let provisioners = json!([{"type": "local-exec"}]);
+    configure(&mut document, "null_resource.job", "provisioners", &provisioners);
+    assert_eq!(kind(&settings(CURRENT), &document), [FindingKind::Ambiguous]);
+    assert_eq!(kind(&accepting_unique(false), &document), [FindingKind::Moved]);
+}
+
+#[test]
 fn jobs_in_two_modules_are_one_only_if_the_objects_beside_them_are() {
     let (triggers, role) = (json!({"triggers": {"db": "orders"}}), json!({"name": "ci"}));
     let changes = [
