@@ -381,6 +381,8 @@ pub struct Module<'a> {
     #[serde(borrow)]
     pub module_calls: BTreeMap<String, ModuleCall<'a>>,
     pub variables: BTreeMap<String, Variable>,
+    #[serde(borrow)]
+    pub outputs: BTreeMap<String, RawJson<'a>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -406,6 +408,8 @@ pub struct ModuleCall<'a> {
     pub module: Module<'a>,
     #[serde(borrow)]
     pub expressions: RawJson<'a>,
+    #[serde(borrow)]
+    pub for_each_expression: RawJson<'a>,
     pub depends_on: Vec<String>,
     source: String,
 }

@@ -46,6 +46,56 @@ fn a_deferred_data_source_is_named_with_its_depends_on() {
 }
 
 #[test]
+fn a_deferred_data_source_is_traced_through_variables_outputs_and_other_data_sources() {
+    let refers_to = |name: &str| json!({"references": [name]});
+    let deferred = |address: &str, reason: &str| {
+        let mut data = change(address, &["read"], Some(reason), Value::Null, Value::Null);
+        data["mode"] = json!("data");
+        data
+    };
+    let changes = [
+        unknown(replaced(json!({"name": "a"}), json!({}), json!(["name"])), &["name"]),
+        deferred("data.d.policy", "read_because_config_unknown"),
+        deferred("module.look.data.d.account", "read_because_dependency_pending"),
+    ];
+    let late = Advice::ReadEarlier {
+        attribute: "name".into(),
+        data_source: "module.look.data.d.account".into(),
+        is_certain: false,
+        depends_on: vec![DependsOn {
+            block: "module.look".into(),
+            targets: vec!["r.release".into()],
+        }],
+    };
+    let unrelated = Advice::MendUnknownValue {
+        attribute: "name".into(),
+    };
+    for (given, expected) in [
+        ("module.look.account", &late),
+        ("data.d.policy", &late),
+        ("each.value", &late),
+        ("module.look.other", &unrelated),
+        ("r.other", &unrelated),
+    ] {
+        let mut document = plan(CURRENT, &changes);
+        let look = json!({"depends_on": ["r.release"], "module": {"outputs": {
+            "account": {"expression": refers_to("data.d.account")},
+            "other": {"expression": refers_to("r.other")},
+        }}});
+        let user = json!({
+            "for_each_expression": refers_to("module.look.account"),
+            "expressions": {"name": refers_to(given)},
+            "module": {"resources": [{"address": "r.x", "expressions": {"name": refers_to("var.name")}}]},
+        });
+        document["configuration"]["root_module"] = json!({
+            "resources": [{"address": "data.d.policy", "expressions": {"owner": refers_to("module.look.account")}}],
+            "module_calls": {"look": look, "m": user},
+        });
+        assert_eq!(&advice(&document)[0], expected, "{given}");
+    }
+}
+
+#[test]
 fn a_downloaded_module_gets_no_advice_to_edit_it() {
     let changes = [replaced(json!({"name": "a"}), json!({"name": "b"}), json!(["name"]))];
     for (source, is_editable) in [
