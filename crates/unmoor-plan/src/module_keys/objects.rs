@@ -38,6 +38,18 @@ impl WrittenObject {
         }
         unread
     }
+
+    /// Who writes `version` means `chart_version`, though `verify` is spelled more like it.
+    fn nearest_known_key(&self, written: &str) -> Option<&str> {
+        let known = self.known_to_modules.iter().map(String::as_str);
+        let by_spelling = text::nearest(written, known.clone())?;
+        if by_spelling.starts_with(written) {
+            return Some(by_spelling);
+        }
+        let ending = format!("_{written}");
+        let with_prefix = known.filter(|key| key.ends_with(&ending));
+        text::nearest(written, with_prefix).or(Some(by_spelling))
+    }
 }
 
 #[derive(Default)]
@@ -124,7 +136,7 @@ impl Objects {
             };
             for key in object.unread_keys() {
                 // If the module reads no key at all, nothing shows what it expects.
-                let Some(nearest) = text::nearest(&key.name, object.known_to_modules.iter().map(String::as_str)) else {
+                let Some(nearest) = object.nearest_known_key(&key.name) else {
                     continue;
                 };
                 let ignored_key = IgnoredKey {

@@ -135,6 +135,19 @@ fn a_key_is_ignored_only_if_no_use_of_the_value_could_read_it() {
 }
 
 #[test]
+fn the_nearest_key_may_have_a_prefix() {
+    let reads = output("[var.x.verify, var.x.chart_version, var.x.taints, var.x.startup_taint]");
+    let module = format!("variable \"x\" {{}}\n{reads}");
+    for (argument, expected) in [
+        ("{ version = 1 }", "version -> chart_version"),
+        ("{ verfy = 1 }", "verfy -> verify"),
+        ("{ taint = 1 }", "taint -> taints"),
+    ] {
+        assert_eq!(reports_for(&call("a/b/c", argument), &module), [expected]);
+    }
+}
+
+#[test]
 fn a_type_decides_whatever_the_module_does_afterwards() {
     let group = "object({ name = string, subnet_ids = optional(list(string), []) })";
     for (constraint, argument, expected) in [
