@@ -27,6 +27,7 @@ pub fn lineage(resource_type: &str) -> String {
     }
     let common = match resource_type {
         "aws_s3_bucket_object" => "aws_s3_object",
+        "kubernetes_daemonset" => "kubernetes_daemon_set",
         INGRESS_RULE | EGRESS_RULE => RULE,
         _ if resource_type.starts_with("kubernetes_") => KUBERNETES_VERSIONS
             .iter()

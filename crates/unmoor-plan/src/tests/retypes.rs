@@ -41,6 +41,7 @@ fn import_and_forget(old: &str, new: &str, id: &str) -> [Edit; 2] {
 fn the_old_id_is_imported_and_the_old_address_forgotten() {
     let object = json!({"bucket": "code", "key": "app.zip"});
     let namespace = json!({"metadata": [{"name": "shop"}]});
+    let daemon_set = json!({"metadata": [{"name": "logs", "namespace": "shop"}]});
     let group = json!({"name": "web"});
     for (old, before, new, after, id) in [
         (
@@ -63,6 +64,13 @@ fn the_old_id_is_imported_and_the_old_address_forgotten() {
             "kubernetes_namespace_v1.a",
             namespace,
             "id-of-kubernetes_namespace.a",
+        ),
+        (
+            "kubernetes_daemonset.a",
+            daemon_set.clone(),
+            "kubernetes_daemon_set_v1.a",
+            daemon_set,
+            "id-of-kubernetes_daemonset.a",
         ),
         (
             "aws_alb_target_group.a",
