@@ -79,7 +79,7 @@ fn candidates<'p>(context: &Context, objects: &[&Object<'p>]) -> Vec<(ChangeRef<
     let mut by_name: HashMap<String, Vec<ChangeRef<'p>>> = HashMap::new();
     let mut unnamed: Vec<&Object<'p>> = Vec::new();
     for &new in objects.iter().filter(|object| !object.exists()) {
-        match names(&new.change.resource_type, &new.change.change.after.parse()).pop() {
+        match name_of_new(new.change) {
             Some(name) => by_name.entry(name).or_default().push(new.change),
             None => unnamed.push(new),
         }
@@ -109,6 +109,15 @@ fn candidates<'p>(context: &Context, objects: &[&Object<'p>]) -> Vec<(ChangeRef<
         }
     }
     found
+}
+
+/// A namespace that is imported in the same change has no ID yet. The old objects in it would pass for dropped,
+/// and `--forget '*'` would forget them with no import.
+fn name_of_new(new: ChangeRef) -> Option<String> {
+    if new.change.after_unknown.parse()["metadata"][0]["namespace"] == true {
+        return None;
+    }
+    names(&new.resource_type, &new.change.after.parse()).pop()
 }
 
 /// `aws_alb_listener.web` and `aws_lb_listener.web`, whose load balancer has no ARN until that is imported too.

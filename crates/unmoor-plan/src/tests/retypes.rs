@@ -128,6 +128,17 @@ fn what_cannot_be_imported_whole_is_not_forgotten_either() {
 }
 
 #[test]
+fn an_object_is_not_dropped_while_its_successors_namespace_is_unknown() {
+    let before = json!({"metadata": [{"name": "settings", "namespace": "shop"}]});
+    for (name, kind) in [("settings", FindingKind::Ambiguous), ("other", FindingKind::Dropped)] {
+        let mut new = create("kubernetes_config_map_v1.a", json!({"metadata": [{"name": name}]}));
+        new["change"]["after_unknown"] = json!({"metadata": [{"namespace": true}]});
+        let review = review_plan(CURRENT, &[leaves("kubernetes_config_map.a", before.clone()), new]);
+        assert_eq!(Vec::from_iter(kinds(&review)), [kind], "{name}");
+    }
+}
+
+#[test]
 fn an_instance_without_a_successor_is_still_destroyed() {
     let changes = [
         leaves("aws_security_group_rule.pg[0]", old_rule(&["10.0.0.0/8"])),
