@@ -84,7 +84,7 @@ impl<'p, 'c> Pairing<'p, 'c> {
             self.pair_by_attributes(&blocks, &families);
             self.pair_null_resources();
             self.pair_referenced_objects(&families);
-            self.pair_by_referrers();
+            self.pair_by_referrers(&families);
             self.pair_followers();
             // Siblings are the weaker evidence, so they wait until references have nothing more to say.
             if self.resolve_references() || self.count_paired() > paired_before {

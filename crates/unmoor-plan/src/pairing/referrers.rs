@@ -9,17 +9,21 @@ use super::{
     object::{Basis, Object, Reference, keys_differ},
 };
 use crate::generated::Generated;
-use crate::identity::Weight;
+use crate::identity::{Weight, path_hash};
 
 /// Anything shorter would be found inside many names by chance.
 const SHORTEST_PART: usize = 4;
+/// The types that people make names unique with, and the attributes that give their text.
+const SUFFIX_TYPES: [&str; 4] = ["random_id", "random_integer", "random_pet", "random_string"];
+const SUFFIX_ATTRIBUTES: [&str; 3] = ["id", "hex", "dec"];
 
 /// The deleted objects of a type with their values of an attribute, by that type and attribute.
 type DeletedValues<'p> = HashMap<(&'p str, String), Vec<(usize, String)>>;
 
 impl<'p> Pairing<'p, '_> {
     /// An alias that pointed to a deleted key, and now points to a new one, shows that the key was renamed.
-    pub(super) fn pair_by_referrers(&mut self) {
+    pub(super) fn pair_by_referrers(&mut self, families: &[Vec<usize>]) {
+        let suffixes = self.suffixes_with_one_fit(families);
         let mut deleted_values = DeletedValues::new();
         let mut claims = BTreeSet::new();
         for referrer in &self.objects {
@@ -28,6 +32,7 @@ impl<'p> Pairing<'p, '_> {
             };
             for reference in &referrer.unresolved {
                 claims.extend(self.claim(old_referrer, reference, &mut deleted_values));
+                claims.extend(self.suffixes_in_name(old_referrer, reference, &suffixes));
             }
         }
         // Referrers that disagree show that objects were merged or split.
@@ -91,19 +96,63 @@ impl<'p> Pairing<'p, '_> {
         let sources = deleted.iter().filter(|(_, value)| {
             value == old_value || (may_be_a_part && value.len() >= SHORTEST_PART && old_value.contains(value.as_str()))
         });
-        let (from, _) = sources.exactly_one().ok()?;
-        Some((*from, *to))
+        let from = sources.map(|(from, _)| *from).dedup().exactly_one().ok()?;
+        Some((from, *to))
+    }
+
+    fn suffixes_with_one_fit(&self, families: &[Vec<usize>]) -> Vec<(usize, usize)> {
+        let mut suffixes = Vec::new();
+        for ids in families {
+            if SUFFIX_TYPES.contains(&self.objects[ids[0]].change.resource_type.as_str()) {
+                suffixes.extend(self.only_fits(std::slice::from_ref(ids)));
+            }
+        }
+        suffixes
+    }
+
+    /// A plan does not show what a name is made from if it comes from a local, a variable or several objects.
+    /// Only a name counts here: what is part of one is no secret, so a wrong move gives none away.
+    fn suffixes_in_name(
+        &self,
+        old_referrer: &Object,
+        reference: &Reference,
+        suffixes: &[(usize, usize)],
+    ) -> Vec<(usize, usize)> {
+        if suffixes.is_empty() || reference.referenced.is_some() {
+            return Vec::new();
+        }
+        let path = path_hash(&reference.attribute);
+        let mut attributes = old_referrer.before().attributes.iter();
+        if !attributes.any(|attribute| attribute.path == path && attribute.weight == Weight::Name) {
+            return Vec::new();
+        }
+        let before = old_referrer.change.change.before.parse();
+        let name = before[&reference.attribute].as_str().unwrap_or_default();
+        let mut found = suffixes.to_vec();
+        found.retain(|(from, _)| {
+            let values = self.objects[*from].change.change.before.parse();
+            let mut parts = SUFFIX_ATTRIBUTES.iter().filter_map(|key| values[*key].as_str());
+            parts.any(|part| part.len() >= SHORTEST_PART && name.contains(part))
+        });
+        found
     }
 
     fn values_of_deleted(&self, resource_type: &str, attribute: &str) -> Vec<(usize, String)> {
+        // An alias that is given its key's ARN keeps the key's ID, and a volume does the reverse.
+        let mut spellings = vec![attribute];
+        if Generated::by(resource_type) == Generated::Nothing {
+            spellings.extend(["id", "arn"]);
+        }
         let mut values = Vec::new();
         for (id, object) in self.objects.iter().enumerate() {
             if !object.is_unpaired_delete() || object.change.resource_type != resource_type {
                 continue;
             }
             let before = object.change.change.before.parse();
-            if let Some(value) = before[attribute].as_str().filter(|value| !value.is_empty()) {
-                values.push((id, value.to_owned()));
+            for &spelling in &spellings {
+                if let Some(value) = before[spelling].as_str().filter(|value| !value.is_empty()) {
+                    values.push((id, value.to_owned()));
+                }
             }
         }
         values

@@ -78,6 +78,51 @@ fn a_bucket_that_stays_identifies_the_suffix_in_its_name() {
 }
 
 #[test]
+fn an_alias_identifies_the_key_whose_arn_it_is_given() {
+    let name = json!({"name": "alias/orders"});
+    let before = json!({"name": "alias/orders", "target_key_id": "k-2"});
+    let alias = change("aws_kms_alias.a", &["update"], None, before, name);
+    let changes = [
+        unknown(alias, &["target_key_id"]),
+        delete("aws_kms_key.one", json!({"id": "k-1", "arn": "arn:key/k-1"})),
+        delete("aws_kms_key.two", json!({"id": "k-2", "arn": "arn:key/k-2"})),
+        create("aws_kms_key.orders", json!({})),
+    ];
+    let mut document = plan(CURRENT, &changes);
+    let arguments = json!({"target_key_id": refers_to(&["aws_kms_key.orders.arn", "aws_kms_key.orders"])});
+    configure(&mut document, "aws_kms_alias.a", "expressions", &arguments);
+
+    let written = blocks(&review_json(CURRENT, &document, ""));
+
+    assert_eq!(written, [hcl::moved("aws_kms_key.two", "aws_kms_key.orders")]);
+}
+
+#[test]
+fn a_name_that_comes_from_a_local_identifies_a_suffix_that_has_one_fit() {
+    for (attribute, hex, new_ones, is_moved) in [
+        ("bucket", "9f3c01ab", 1, true),
+        ("bucket", "77aa0042", 1, false),
+        ("bucket", "9f3c01ab", 2, false),
+        ("token", "9f3c01ab", 1, false),
+    ] {
+        let bucket = replace("aws_s3_bucket.b", json!({attribute: "logs-9f3c01ab"}), json!({}));
+        let mut changes = vec![
+            unknown(bucket, &[attribute]),
+            delete("random_id.old", json!({"hex": hex, "byte_length": 4})),
+        ];
+        for number in 0..new_ones {
+            changes.push(create(&format!("random_id.new{number}"), json!({"byte_length": 4})));
+        }
+        let mut document = plan(CURRENT, &changes);
+        let arguments = json!({attribute: refers_to(&["local.name"])});
+        configure(&mut document, "aws_s3_bucket.b", "expressions", &arguments);
+
+        let expected = Vec::from_iter(is_moved.then(|| hcl::moved("random_id.old", "random_id.new0")));
+        assert_eq!(blocks(&review_json(CURRENT, &document, "")), expected, "{changes:?}");
+    }
+}
+
+#[test]
 fn a_trigger_does_not_identify_a_job() {
     let triggers = json!({"triggers": {"db": "orders"}});
     for (new, has_provisioner, kind) in [
