@@ -41,6 +41,7 @@ fn import_and_forget(old: &str, new: &str, id: &str) -> [Edit; 2] {
 fn the_old_id_is_imported_and_the_old_address_forgotten() {
     let object = json!({"bucket": "code", "key": "app.zip"});
     let namespace = json!({"metadata": [{"name": "shop"}]});
+    let daemon_set = json!({"metadata": [{"name": "logs", "namespace": "shop"}]});
     let group = json!({"name": "web"});
     for (old, before, new, after, id) in [
         (
@@ -63,6 +64,13 @@ fn the_old_id_is_imported_and_the_old_address_forgotten() {
             "kubernetes_namespace_v1.a",
             namespace,
             "id-of-kubernetes_namespace.a",
+        ),
+        (
+            "kubernetes_daemonset.a",
+            daemon_set.clone(),
+            "kubernetes_daemon_set_v1.a",
+            daemon_set,
+            "id-of-kubernetes_daemonset.a",
         ),
         (
             "aws_alb_target_group.a",
@@ -116,6 +124,17 @@ fn what_cannot_be_imported_whole_is_not_forgotten_either() {
         let review = review_with(&forgetting(CURRENT, "*"), &plan(CURRENT, &changes), "");
         assert_eq!(Vec::from_iter(kinds(&review)), [FindingKind::Ambiguous]);
         assert!(blocks(&review).is_empty());
+    }
+}
+
+#[test]
+fn an_object_is_not_dropped_while_its_successors_namespace_is_unknown() {
+    let before = json!({"metadata": [{"name": "settings", "namespace": "shop"}]});
+    for (name, kind) in [("settings", FindingKind::Ambiguous), ("other", FindingKind::Dropped)] {
+        let mut new = create("kubernetes_config_map_v1.a", json!({"metadata": [{"name": name}]}));
+        new["change"]["after_unknown"] = json!({"metadata": [{"namespace": true}]});
+        let review = review_plan(CURRENT, &[leaves("kubernetes_config_map.a", before.clone()), new]);
+        assert_eq!(Vec::from_iter(kinds(&review)), [kind], "{name}");
     }
 }
 
