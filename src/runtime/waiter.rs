@@ -142,10 +142,12 @@ impl Waiter {
                 };
                 let mut failing_for = Duration::ZERO;
                 loop {
+                    let mut is_only_slow = false;
                     let outcome = match admit().await {
                         Ok(_permit) => timeout(limit, attempt()).await.unwrap_or_else(|_| {
                             let message = format!("{what}: no answer in {}", duration::show(limit));
-                            if !awaits_slow_answers {
+                            is_only_slow = awaits_slow_answers;
+                            if !is_only_slow {
                                 failing_for += limit;
                             }
                             limit = LONGEST_ATTEMPT_LIMIT.min(limit * 2);
@@ -153,7 +155,9 @@ impl Waiter {
                         }),
                         Err(error) => Err(error),
                     };
-                    failing_for += pause;
+                    if !is_only_slow {
+                        failing_for += pause;
+                    }
                     let has_patience = PATIENCE.try_with(|patience| failing_for < *patience).unwrap_or(true);
                     match outcome {
                         Err(error) if has_patience && matches!(error.fault, Fault::Passing | Fault::Throttled) => {
