@@ -77,7 +77,7 @@ resource "terraform_data" "old_targets_drain" {
 
   provisioner "local-exec" {
     when        = destroy
-    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-lb-drain" })), ["unmoor-lb-drain"]), ["--request"])
+    interpreter = concat(try(jsondecode(templatefile("${path.module}/../helper-path.tftpl", { from = path.module, helper = "unmoor-lb-drain" })), ["unmoor", "lb-drain"]), ["--request"])
     command     = jsonencode(self.input)
     quiet       = true
   }
@@ -93,10 +93,26 @@ resource "terraform_data" "new_targets_take_over" {
   triggers_replace = local.targets
 
   provisioner "local-exec" {
-    interpreter = concat(local.helper, ["--request"])
-    command     = jsonencode(merge(local.request, { deregister = false, until = "replaced" }))
+    interpreter = slice(local.take_over, 0, length(local.take_over) - 1)
+    command     = reverse(local.take_over)[0]
     quiet       = true
   }
+}
 
-  depends_on = [data.external.helper]
+# Keeps the ID that old_targets_drain had at first. Each change of the targets gives that one a new ID.
+resource "terraform_data" "first_apply" {
+  input = terraform_data.old_targets_drain.id
+
+  lifecycle {
+    ignore_changes = [input]
+  }
+}
+
+locals {
+  is_first_apply      = terraform_data.first_apply.output == terraform_data.old_targets_drain.id
+  replacement_request = merge(local.request, { deregister = false, until = "replaced" })
+
+  # A first apply or an upgrade has no old targets, and must not wait for those of others in the same group.
+  # A provisioner cannot be left out, so it then only checks the helper's version.
+  take_over = local.is_first_apply ? data.external.helper.program : concat(local.helper, ["--request", jsonencode(local.replacement_request)])
 }

@@ -226,6 +226,38 @@ def test_a_count_of_zero_fires_pre_destroy_and_the_cluster_loses_nothing(aws, ne
     assert aws.helper_changes() == []
 
 
+def test_a_kept_auto_mode_load_balancer_stops_a_destroy_before_the_cluster(aws, network, terraform):
+    aws.seed.cluster("prod", network.subnets)
+    balancer = Leftovers(aws, "prod", network.vpc, network.subnets).auto_mode_service("auto/api")
+    tf = terraform(f"""
+        variable "keep" {{}}
+
+        resource "terraform_data" "cluster" {{
+          input = "prod"
+        }}
+
+        module "pre_destroy" {{
+          source = "../../modules/eks-pre-destroy"
+
+          cluster_name = terraform_data.cluster.output
+          vpc_id       = "{network.vpc}"
+          keep         = var.keep
+        }}
+    """)
+    tf.apply(keep=["auto/api"])
+
+    stopped = tf.destroy(check=False).expect(1)
+
+    assert balancer.name in hook_output(stopped, "pre_destroy")
+    assert in_state(tf).keys() == {"terraform_data.cluster", HOOKS["pre_destroy"]}
+    assert aws.helper_changes() == []
+
+    tf.apply(keep=["another/api"])
+    tf.destroy()
+
+    assert in_state(tf) == {}
+
+
 def test_deleting_the_module_blocks_fires_nothing(aws, hooks):
     tf = hooks()
     tf.apply()
@@ -258,7 +290,7 @@ def test_inputs_that_a_partial_destroy_emptied_do_not_stop_the_next(aws, hooks, 
     }
     destroyed = tf.destroy(vpc_id=None, subnet_ids=[], target_group_arn="", set=emptied)
 
-    assert "10 destroyed" in destroyed.stdout
+    assert "11 destroyed" in destroyed.stdout
     assert {call.params["name"] for call in aws.helper_calls("eks:DescribeCluster")} == {"prod"}
 
 

@@ -44,6 +44,12 @@ def ids(tf):
     return {address: found["attributes"]["id"] for address, found in in_state(tf).items()}
 
 
+def assert_pre_destroy_ran_both_provisioners(destroyed):
+    check, hook = hook_output(destroyed, "pre_destroy").split("No kept load balancer would go")
+    assert "Executing" in hook
+    assert "error:" not in check + hook
+
+
 def test_each_step_of_the_changelog_fits_the_latest_fixture_once():
     main = (FIXTURES / RELEASES[-1] / "main.tf").read_text()
 
@@ -65,9 +71,11 @@ def test_the_upgrade_fires_no_hook_and_replaces_nothing(aws, opened, release, to
         *(hook.removesuffix("cleanup") + "helper_sees_the_vpc" for hook in MOVED.values()),
         "module.drain.terraform_data.old_targets_drain",
         "module.drain.terraform_data.new_targets_take_over",
+        "module.drain.terraform_data.first_apply",
     }
     assert ids(tf).items() >= before.items()
     assert aws.helper_changes() == []
+    assert [call for call in aws.helper_calls() if "elasticloadbalancing" in call.action] == []
     assert planned(tf.run("plan", "-json")) == {}
 
     # The state has forgotten the older wiring's order, and what that made the hook inherit.
@@ -78,6 +86,7 @@ def test_the_upgrade_fires_no_hook_and_replaces_nothing(aws, opened, release, to
     destroyed = tf.destroy()
 
     stack.assert_every_hook_ran(destroyed)
+    assert_pre_destroy_ran_both_provisioners(destroyed)
     assert destroyed_before(destroyed, SWEEP, r"module.(vpc|eks.\S+node_security_group)")
     assert destroyed_before(destroyed, "module.pre_destroy", "module.eks.terraform_data.cluster")
 
@@ -91,6 +100,7 @@ def test_a_destroy_without_the_apply_runs_the_stored_sweep(aws, opened, release)
     refused = tf.destroy(check=False).expect(1)
 
     assert "Refused to sweep cluster prod" in hook_output(refused, "sweep")
+    assert_pre_destroy_ran_both_provisioners(refused)
     assert in_state(tf).keys() >= {SWEEP, "module.vpc.terraform_data.subnet"}
 
     aws.eks.delete_cluster(name="prod")

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from modules.support import planned, side_by_side
+from modules.support import hook_output, planned, side_by_side
 from rig.waiting import eventually
 
 POLL = "elasticloadbalancing:DescribeTargetHealth"
@@ -54,6 +54,11 @@ output "ids" {
 WIRINGS = {"neither": ("false", "false"), "instance": ("true", "false"), "both": ("true", "true")}
 
 
+def health_in(aws, group):
+    targets = aws.elbv2.describe_target_health(TargetGroupArn=group)["TargetHealthDescriptions"]
+    return {each["Target"]["Id"]: each["TargetHealth"]["State"] for each in targets}
+
+
 def test_a_replaced_server_runs_until_it_has_drained_and_the_other_keeps_serving(aws, terraform):
     network = aws.seed.network()
     balancer = aws.seed.load_balancer("web", network.subnets)
@@ -68,9 +73,7 @@ def test_a_replaced_server_runs_until_it_has_drained_and_the_other_keeps_serving
     old = {name: tf.outputs()["ids"] for name, tf in stacks.items()}
 
     def health(name):
-        answer = aws.elbv2.describe_target_health(TargetGroupArn=stacks[name].variables["group"])
-        targets = answer["TargetHealthDescriptions"]
-        return {each["Target"]["Id"]: each["TargetHealth"]["State"] for each in targets}
+        return health_in(aws, stacks[name].variables["group"])
 
     def polls(name):
         group = stacks[name].variables["group"]
@@ -103,6 +106,62 @@ def test_a_replaced_server_runs_until_it_has_drained_and_the_other_keeps_serving
         assert health(name) == dict.fromkeys(serving, "healthy")
     assert aws.helper_changes() == []
 
-    reorder = ("plan", "-json", '-var=order=["staying", "replaced"]')
-    for plan in side_by_side(*(partial(tf.run, *reorder) for tf in stacks.values())):
-        assert set(planned(plan).values()) == {"update"}
+    aws.calls.clear()
+    reorder = ("-json", '-var=order=["staying", "replaced"]')
+    for applied in side_by_side(*(partial(tf.apply, *reorder) for tf in stacks.values())):
+        assert set(planned(applied).values()) == {"update"}
+    assert aws.helper_calls() == []
+    assert [call for call in aws.calls if call.operation == "DeregisterTargets"] == []
+
+
+WAITING_FOR_THE_MODULE = """
+variable "group" {}
+variable "addresses" {}
+
+module "drain" {
+  source = "../../modules/lb-drain"
+
+  target_group_arns = [var.group]
+  target_ids        = var.addresses
+  deregister        = true
+  timeout           = "10s" # half of it is the time that a target has to start draining
+}
+
+resource "aws_lb_target_group_attachment" "web" {
+  count = length(var.addresses)
+
+  target_group_arn = var.group
+  target_id        = module.drain.target_ids[count.index]
+
+  lifecycle {
+    create_before_destroy = true
+  }
+
+  depends_on = [module.drain]
+}
+"""
+
+
+def test_neither_others_targets_nor_attachments_that_wait_for_the_module_block_an_apply(
+    aws, terraform
+):
+    old, new, staying, foreign = (f"10.0.0.{number}" for number in (11, 12, 13, 14))
+    network = aws.seed.network()
+    balancer = aws.seed.load_balancer("web", network.subnets)
+    group = aws.seed.target_group("web", network.vpc, type="ip", load_balancer=balancer)
+    aws.elbv2.register_targets(TargetGroupArn=group, Targets=[{"Id": foreign}])
+    aws.delays.draining = math.inf
+    tf = terraform(WAITING_FOR_THE_MODULE, variables={"group": group})
+
+    tf.apply(addresses=[old, staying])
+
+    assert aws.helper_calls() == [], "a first apply has no old target to wait for"
+
+    swapped = tf.apply(addresses=[new, staying])
+
+    assert f"not waiting for {old}" in hook_output(swapped, "drain")
+    assert health_in(aws, group) == {
+        old: "draining",
+        **dict.fromkeys((new, staying, foreign), "healthy"),
+    }
+    assert aws.helper_changes() == []

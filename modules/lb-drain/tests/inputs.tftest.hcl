@@ -51,6 +51,39 @@ run "the_hook_stores_its_request" {
   }
 }
 
+run "a_change_of_targets_only_waits" {
+  command = plan
+
+  variables {
+    classic_names = ["web"]
+    target_ids    = ["i-b", "i-a"]
+    deregister    = true
+    until         = "deleted"
+  }
+
+  assert {
+    condition     = terraform_data.old_targets_drain.input == merge(terraform_data.drain.input, { deregister = false, until = "drained" })
+    error_message = "The wait for old targets must not deregister, or wait for a deletion."
+  }
+
+  assert {
+    condition     = local.replacement_request == merge(terraform_data.drain.input, { deregister = false, until = "replaced" })
+    error_message = "The wait beside a swap must not deregister, or wait for a deletion."
+  }
+
+  assert {
+    condition = alltrue([
+      for wait in [terraform_data.old_targets_drain, terraform_data.new_targets_take_over] : wait.triggers_replace == toset(["i-a", "i-b"])
+    ])
+    error_message = "The waits must fire when the set of targets changes, and not its order."
+  }
+
+  assert {
+    condition     = terraform_data.drain.triggers_replace == null
+    error_message = "No change may fire the hook that deregisters."
+  }
+}
+
 run "malformed_inputs_are_refused" {
   command = plan
 

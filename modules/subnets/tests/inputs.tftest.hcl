@@ -6,6 +6,14 @@ mock_provider "aws" {
   mock_data "aws_region" {
     defaults = { endpoint = "ec2.ap-northeast-2.amazonaws.com" }
   }
+
+  mock_data "aws_availability_zones" {
+    defaults = { names = ["ap-northeast-2a", "ap-northeast-2b"], zone_ids = ["apne2-az1", "apne2-az2"] }
+  }
+
+  mock_data "aws_ec2_instance_type_offerings" {
+    defaults = { instance_types = ["t2.micro", "t3.micro", "t3.micro"], locations = ["apne2-az1", "apne2-az1", "apne2-az2"] }
+  }
 }
 
 mock_provider "external" {
@@ -42,6 +50,7 @@ run "a_lookup_gives_the_helpers_match" {
       subnet_ids        = "[]"
       tier              = null
       eks_control_plane = "false"
+      instance_types    = "[]"
       retry_for         = "3s"
       timeout           = "30s"
       region            = "ap-northeast-2"
@@ -86,29 +95,53 @@ run "given_subnets_come_in_the_order_of_zones_and_lowest_cidr_first" {
   }
 }
 
+run "a_zone_that_lacks_an_instance_type_is_left_out_on_request" {
+  command = plan
+
+  variables {
+    zones          = ["ap-northeast-2a", "ap-northeast-2b"]
+    vpc_id         = null
+    instance_types = ["t2.micro", "t3.micro"]
+    allow_missing  = true
+    subnets = [
+      { id = "subnet-a", availability_zone = "ap-northeast-2a" },
+      { id = "subnet-b", availability_zone = "ap-northeast-2b" },
+    ]
+  }
+
+  assert {
+    condition     = output.subnet_id_by_zone == tomap({ ap-northeast-2a = "subnet-a" })
+    error_message = "Only the zone that offers both types must be left."
+  }
+}
+
 run "malformed_inputs_are_refused" {
   command = plan
 
   variables {
-    zones        = ["a"]
-    vpc_id       = "subnet-0123456789abcdef0"
-    cidrs        = ["10.0.1.0"]
-    subnet_ids   = ["subnet-0123"]
-    tier         = "Private"
-    pick         = "any"
-    retry_for    = "-1s"
-    timeout      = "20min"
-    region       = "ap-northeast-2a"
-    role_arn     = "teardown"
-    endpoint_url = "localhost:4566"
+    zones          = ["a"]
+    vpc_id         = "subnet-0123456789abcdef0"
+    subnets        = ["subnet-0123456789abcdef0"]
+    cidrs          = ["10.0.1.0"]
+    subnet_ids     = ["subnet-0123"]
+    tier           = "Private"
+    instance_types = ["large"]
+    pick           = "any"
+    retry_for      = "-1s"
+    timeout        = "20min"
+    region         = "ap-northeast-2a"
+    role_arn       = "teardown"
+    endpoint_url   = "localhost:4566"
   }
 
   expect_failures = [
     var.zones,
     var.vpc_id,
+    var.subnets,
     var.cidrs,
     var.subnet_ids,
     var.tier,
+    var.instance_types,
     var.pick,
     var.retry_for,
     var.timeout,
