@@ -145,7 +145,8 @@ impl Query {
         match filter {
             Filter::SubnetIds => self.subnet_ids.contains(&subnet.id),
             Filter::Cidrs => subnet.cidrs.iter().any(|cidr| self.cidrs.contains(cidr)),
-            Filter::Tag { key, value } => subnet.tags.get(key).is_some_and(|own| value == "*" || value == own),
+            // The key is the user's, and `Tags::get` takes only those that a snapshot saves.
+            Filter::Tag { key, value } => subnet.tags.0.get(key).is_some_and(|own| value == "*" || value == own),
             Filter::Tier(tier) => candidate.tier == Some(tier),
             Filter::EksControlPlane => suits_control_plane(subnet),
             Filter::InstanceTypes => self.types_lacking(candidate).is_empty(),
@@ -265,6 +266,21 @@ mod tests {
             random.shuffle(&mut subnets);
             let all = candidates(subnets, &[], &[]);
             assert_eq!(found(&query.select(&all)), ["USE1-AZ1=nine,ten"]);
+        }
+    }
+
+    #[test]
+    fn any_tag_of_the_users_can_filter() {
+        let mut subnets = vpc();
+        subnets[0].tags.0.insert("role".into(), "nodes".into());
+        subnets[1].tags.0.insert("role".into(), "edge".into());
+        let all = candidates(subnets, &[], &[]);
+        for (value, expected) in [("nodes", "us-east-1a=ten"), ("*", "us-east-1a=nine,ten")] {
+            let query = Query {
+                tags: BTreeMap::from([("role".to_owned(), value.to_owned())]),
+                ..Query::default()
+            };
+            assert_eq!(found(&query.select(&all)), [expected]);
         }
     }
 
