@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import shutil
 
 import pytest
@@ -72,6 +73,16 @@ def test_a_machine_never_picks_the_bundle_of_another(terraform, toolchain):
     tf.apply()
 
     assert tf.outputs() == expected
+
+
+def test_a_module_that_was_copied_without_the_template_needs_only_unmoor():
+    code = "".join(file.read_text() for file in MODULES.glob("*/*.tf"))
+
+    fallbacks = re.findall(r'helper = "unmoor-([a-z-]+)" \}\)\), (\[.*?\])', code)
+
+    assert len(fallbacks) == code.count('/helper-path.tftpl"')
+    for job, command in fallbacks:
+        assert json.loads(command) == (["unmoor"] if job == "eks" else ["unmoor", job])
 
 
 EVERY_MODULE = """
