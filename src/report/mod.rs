@@ -16,6 +16,7 @@ pub mod orphans;
 pub mod outcome;
 pub mod placement;
 pub mod plan;
+mod prices;
 pub mod reasons;
 mod remains;
 pub mod subnets;

@@ -18,6 +18,7 @@ use unmoor_core::snapshot::Snapshot;
 use super::commands::Speller;
 use super::markdown::escape;
 use super::outcome::Outcome;
+use super::prices::{cents, cost};
 use super::teardown::Report;
 use super::{conditions, reasons, remains};
 
@@ -365,10 +366,6 @@ fn proof(leftover: &PricedLeftover) -> String {
     reasons::reason(&leftover.entry)
 }
 
-pub(super) fn cents(dollars: f64) -> f64 {
-    (dollars * 100.0).round() / 100.0
-}
-
 fn total(orphans: &[Orphan]) -> f64 {
     orphans.iter().fold(0.0, |sum, orphan| sum + orphan.monthly())
 }
@@ -379,15 +376,6 @@ fn unpriced<'a>(orphans: impl IntoIterator<Item = &'a Orphan>) -> usize {
         .flat_map(|orphan| &orphan.leftovers)
         .filter(|leftover| leftover.monthly.is_none())
         .count()
-}
-
-pub(super) fn cost(dollars: f64, unpriced: usize) -> String {
-    let more = if unpriced == 0 {
-        String::new()
-    } else {
-        format!(", and {unpriced} with no known price")
-    };
-    format!("about ${:.2} a month{more}", cents(dollars))
 }
 
 fn age(age: Duration) -> String {

@@ -9,7 +9,7 @@ use unmoor_core::orphans::stacks::{Remains, Remnant, RemnantKind};
 use super::commands::Speller;
 use super::conditions;
 use super::markdown::escape;
-use super::orphans::{cents, cost};
+use super::prices::{cents, cost};
 
 const TITLE: &str = "Made by eksctl or CloudFormation, and never deleted by unmoor";
 

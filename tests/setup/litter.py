@@ -11,7 +11,6 @@ def litter(stage, protected):
     left.ingress("shop/web", protected=protected)
     left.service("shop/api")
     left.classic_service()
-    left.cluster_group()
     left.karpenter_instance()
     left.cni_eni()
     left.volume()

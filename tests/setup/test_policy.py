@@ -146,6 +146,7 @@ def test_cleanup(aws, run, stage, kube, exactly, flags):
 @flag_sets([], ["--yes", *EVERY_KIND])
 def test_orphans(aws, run, stage, exactly, flags):
     litter(stage, protected=False)
+    stage.left.cluster_group()
     # Only a live name that is also seen in another VPC has its cluster described.
     alive(aws, "staging")
     in_own_vpc(aws, "staging").cluster_group()

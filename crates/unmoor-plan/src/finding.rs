@@ -5,7 +5,6 @@ use serde::Serialize;
 use crate::command::Command;
 use crate::edit::Proposal;
 use crate::gate::{Condition, Ruling};
-use crate::mistakes::Mistake;
 
 /// In the order in which findings are listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -382,4 +381,45 @@ impl Finding {
     pub fn has_cure(&self) -> bool {
         self.hcl().is_some() || self.commands.iter().any(|command| command.allowed_edit().is_some())
     }
+}
+
+/// It destroys nothing, so no pipeline stops for it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Mistake {
+    CidrAsSubnetId {
+        attribute: String,
+        value: Shown,
+    },
+    /// With the `error_message` of each condition that failed.
+    FailedCheck(Vec<String>),
+    IgnoredKey(IgnoredKey),
+}
+
+impl Mistake {
+    pub(crate) fn kind(&self) -> FindingKind {
+        match self {
+            Self::CidrAsSubnetId { .. } => FindingKind::CidrAsSubnetId,
+            Self::FailedCheck(_) => FindingKind::FailedCheck,
+            Self::IgnoredKey(_) => FindingKind::IgnoredKey,
+        }
+    }
+}
+
+impl Finding {
+    pub fn is_mistake(&self) -> bool {
+        matches!(self.cause, Cause::Mistake(_))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct IgnoredKey {
+    pub file: String,
+    pub line: usize,
+    pub key: String,
+    /// Where the object stands among the module's arguments, like `eks_managed_node_groups.apps`.
+    pub argument: String,
+    /// Of the keys that the module declares or reads there.
+    pub nearest: String,
+    /// The nearest key takes subnet IDs, so renaming this one would not be enough.
+    pub has_cidr_for_subnet_id: bool,
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use unmoor_core::base::text;
-use unmoor_plan::finding::{AddressChange, Cause, Doubt, DropReason, Evidence, FindingKind, Omission};
+use unmoor_plan::finding::{AddressChange, Cause, Doubt, DropReason, Evidence, Finding, FindingKind, Omission};
 
 use super::{mistakes, values};
 
@@ -198,4 +198,10 @@ fn incomplete(omission: Omission) -> &'static str {
              or it was limited by -target or -refresh-only."
         }
     }
+}
+
+/// For stderr, when the plan failed and there is no report.
+pub fn as_line(finding: &Finding) -> String {
+    let (title, why) = (title(finding.kind), why(&finding.cause));
+    format!("{title}: {}: {why}", finding.addresses.join(", "))
 }

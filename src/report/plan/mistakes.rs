@@ -2,11 +2,9 @@
 
 use itertools::Itertools;
 use unmoor_core::base::text;
-use unmoor_plan::finding::Finding;
-use unmoor_plan::mistakes::Mistake;
-use unmoor_plan::module_keys::IgnoredKey;
+use unmoor_plan::finding::{IgnoredKey, Mistake};
 
-use super::{causes, values};
+use super::values;
 
 /// Room for placement-check's report on a cluster with many node groups.
 const LONGEST_MESSAGE: usize = 4000;
@@ -39,10 +37,4 @@ fn ignored_key(ignored: &IgnoredKey) -> String {
         why += " That takes subnet IDs, not CIDR blocks.";
     }
     why
-}
-
-/// For stderr, when the plan failed and there is no report.
-pub fn as_line(finding: &Finding) -> String {
-    let (title, why) = (causes::title(finding.kind), causes::why(&finding.cause));
-    format!("{title}: {}: {why}", finding.addresses.join(", "))
 }

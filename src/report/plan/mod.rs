@@ -12,7 +12,7 @@ mod values;
 
 pub use self::{
     blocks::blocks_to_write,
+    causes::as_line,
     json::json,
-    mistakes::as_line,
     pages::{markdown, text},
 };

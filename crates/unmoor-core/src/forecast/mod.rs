@@ -5,6 +5,7 @@
 //! dependencies say whether that is in time.
 
 mod clusters;
+mod eni_types;
 mod fates;
 mod hooks;
 mod outside_vpc;

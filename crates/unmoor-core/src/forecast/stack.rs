@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::owners;
+use super::eni_types;
 use crate::base::ids::{self, Arn};
 use crate::guard::Keep;
 use crate::kinds::cluster::Cluster;
@@ -249,7 +249,7 @@ impl Stack {
 fn matters(resource: &StateResource) -> bool {
     let kind = resource.kind.as_str();
     let is_holder = HOLDERS.iter().any(|start| kind.starts_with(start));
-    is_located(resource) || is_holder || is_kubernetes(resource) || owners::has_enis(kind)
+    is_located(resource) || is_holder || is_kubernetes(resource) || eni_types::has_enis(kind)
 }
 
 fn has_id(resource: &StateResource, id: &str) -> bool {

@@ -67,7 +67,8 @@ impl Adoptions {
             let Some(proof) = balancer.proof() else { continue };
             let Some(cluster) = proof.cluster() else { continue };
             let is_older = match (balancer.created, self.cluster_creations.get(cluster)) {
-                (Some(created), Some(&cluster_created)) => created < cluster_created,
+                // In seconds, since the two services need not give their times with the same precision.
+                (Some(created), Some(&cluster_created)) => created / 1000 < cluster_created / 1000,
                 _ => false,
             };
             let is_asked_for = match (snapshot.cluster_contents.get(cluster), &proof.source) {

@@ -215,6 +215,15 @@ fn the_less_a_name_rests_on_the_more_counts_against_its_being_dead() {
     }
 }
 
+fn also_tagged_for_green(scene: &mut Scene) -> String {
+    let tags = [
+        ("elbv2.k8s.aws/cluster", "prod"),
+        ("ingress.k8s.aws/stack", "a/b"),
+        OWNED_BY_GREEN,
+    ];
+    scene.load_balancer("app", "web", &tags, &[])
+}
+
 #[test]
 fn a_sweep_is_not_clear_beside_what_is_still_the_clusters() {
     let cases: [(&str, Build, Ending); 4] = [
@@ -228,30 +237,11 @@ fn a_sweep_is_not_clear_beside_what_is_still_the_clusters() {
             |scene| scene.instance("i-1", &[SHARED]).id.clone(),
             Ending::Clear { groups_in_use: 0 },
         ),
-        (
-            "a stray tag",
-            |scene| {
-                let id = scene.load_balancer(
-                    "app",
-                    "web",
-                    &[("elbv2.k8s.aws/cluster", "prod"), ("ingress.k8s.aws/stack", "a/b")],
-                    &[],
-                );
-                scene.tag(&id, OWNED_BY_GREEN);
-                id
-            },
-            Ending::Stranded,
-        ),
+        ("a stray tag", also_tagged_for_green, Ending::Stranded),
         (
             "a live successor's tag",
             |scene| {
-                let id = scene.load_balancer(
-                    "app",
-                    "web",
-                    &[("elbv2.k8s.aws/cluster", "prod"), ("ingress.k8s.aws/stack", "a/b")],
-                    &[],
-                );
-                scene.tag(&id, OWNED_BY_GREEN);
+                let id = also_tagged_for_green(scene);
                 scene.service_eni("eni-green", "Amazon EKS green");
                 id
             },

@@ -3,36 +3,8 @@
 pub(crate) mod subnets;
 
 use crate::context::Context;
-use crate::finding::{Cause, Finding, FindingKind, Shown};
+use crate::finding::{Cause, Finding, Mistake};
 use crate::input::plan::Plan;
-use crate::module_keys::IgnoredKey;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Mistake {
-    CidrAsSubnetId {
-        attribute: String,
-        value: Shown,
-    },
-    /// With the `error_message` of each condition that failed.
-    FailedCheck(Vec<String>),
-    IgnoredKey(IgnoredKey),
-}
-
-impl Mistake {
-    pub(crate) fn kind(&self) -> FindingKind {
-        match self {
-            Self::CidrAsSubnetId { .. } => FindingKind::CidrAsSubnetId,
-            Self::FailedCheck(_) => FindingKind::FailedCheck,
-            Self::IgnoredKey(_) => FindingKind::IgnoredKey,
-        }
-    }
-}
-
-impl Finding {
-    pub fn is_mistake(&self) -> bool {
-        matches!(self.cause, Cause::Mistake(_))
-    }
-}
 
 /// Those that a plan shows. An ignored key shows only in the sources.
 pub(crate) fn in_plan(context: &Context, plan: &Plan) -> Vec<Finding> {

@@ -4,9 +4,8 @@ use std::net::IpAddr;
 
 use serde_json::{Value, json};
 
-use super::Mistake;
 use crate::context::Context;
-use crate::finding::{Cause, Finding};
+use crate::finding::{Cause, Finding, Mistake};
 use crate::hcl;
 use crate::input::plan::{Action, Plan, ResourceChange};
 use crate::secrets::printable_path;

@@ -16,23 +16,9 @@ mod value;
 
 use self::blocks::ModuleCall;
 use self::objects::Objects;
-use crate::finding::{Cause, Finding};
-use crate::mistakes::Mistake;
+use crate::finding::{Cause, Finding, Mistake};
 
 pub use self::files::SourceFile;
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct IgnoredKey {
-    pub file: String,
-    pub line: usize,
-    pub key: String,
-    /// Where the object stands among the module's arguments, like `eks_managed_node_groups.apps`.
-    pub argument: String,
-    /// Of the keys that the module declares or reads there.
-    pub nearest: String,
-    /// The nearest key takes subnet IDs, so renaming this one would not be enough.
-    pub has_cidr_for_subnet_id: bool,
-}
 
 /// `read_module` gives all files of a module, or nothing. The module's address is empty or like `module.a.module.b.`.
 pub fn ignored_keys(read_module: impl Fn(&str) -> Option<Vec<SourceFile>>) -> Vec<Finding> {

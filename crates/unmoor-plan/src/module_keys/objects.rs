@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use unmoor_core::base::text;
 
-use super::IgnoredKey;
 use super::value::{ObjectId, Step, Value};
+use crate::finding::IgnoredKey;
 use crate::mistakes::subnets::takes_subnet_ids;
 
 pub struct WrittenKey {

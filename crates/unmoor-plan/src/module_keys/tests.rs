@@ -1,8 +1,7 @@
 //! Small modules that use their arguments as the well-known ones do.
 
-use super::{IgnoredKey, SourceFile, ignored_keys};
-use crate::finding::Cause;
-use crate::mistakes::Mistake;
+use super::{SourceFile, ignored_keys};
+use crate::finding::{Cause, IgnoredKey, Mistake};
 
 const GROUPS: &str = "{ apps = { name = 1, subnets = [] } }";
 const FOUND: &[&str] = &["subnets -> subnet_ids"];

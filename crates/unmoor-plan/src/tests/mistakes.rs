@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 
 use super::documents::{CURRENT, change, create, leaves, plan, review_json, review_plan};
 use crate::Verdict::{Pass, Stop};
-use crate::finding::{Advice, Cause, Shown};
-use crate::mistakes::Mistake;
+use crate::finding::{Advice, Cause, Mistake, Shown};
 use crate::{FailOn, Review, Status};
 
 fn mistakes(review: &Review) -> Vec<Mistake> {

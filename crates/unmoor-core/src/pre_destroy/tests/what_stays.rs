@@ -389,13 +389,13 @@ fn a_load_balancer_with_a_name_of_its_own_stays_unless_the_controller_made_it() 
         ("it is older than its cluster", "edge", 1, asks("edge"), "", true),
     ] {
         let mut scene = Scene::new();
-        scene.cluster.created = Some(5);
+        scene.cluster.created = Some(5000);
         scene
             .compute
             .objects
             .insert(ObjectKind::LoadBalancerConfiguration, Vec::new().into());
         let id = scene.ingress("shop/web").balancer;
-        (scene.balancer(&id).name, scene.balancer(&id).created) = (name.into(), Some(created));
+        (scene.balancer(&id).name, scene.balancer(&id).created) = (name.into(), Some(created * 1000));
         let ingress = crate::scenes::object(ObjectKind::Ingress, "shop/web", serde_json::Value::Null);
         let parameters = serde_json::json!({"spec": {"loadBalancerName": class_asks}});
         scene.objects = vec![
