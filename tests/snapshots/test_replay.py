@@ -191,7 +191,7 @@ def test_a_file_that_is_no_snapshot_is_not_replaced(aws, run, stage, file):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_file_of_each_format_stays_readable(aws, run, version):
-    """Bug reports carry such files. A change that breaks one of these needs a new format version."""
+    """Bug reports carry such files. A change that breaks one needs a new format version."""
     saved = Path(__file__).with_name(f"format-{version}.json")
 
     answer = Answer(run("unmoor", "why", "--from-snapshot", saved, "--json").expect(3))
