@@ -77,7 +77,7 @@ def decode(http: HttpRequest) -> Call:
         return call
     if service not in MODELLED:
         call.operation = request.headers.get("X-Amz-Target", request.method).split(".")[-1]
-        if call.action == "acm:DeleteCertificate":
+        if call.action in ("acm:DeleteCertificate", "acm:DescribeCertificate"):
             call.params = json.loads(http.body)
         return call
 
