@@ -260,6 +260,7 @@ fn about(entry: &Entry) -> String {
 fn way_out(entry: &Entry) -> &'static str {
     match entry.reason {
         Reason::Locked(Lock::DeletionProtection) => "; set disable_deletion_protection, and apply",
+        Reason::MayBeKept(_) => "; correct or remove that entry, and apply",
         _ => "; unmoor cleanup, run without --yes, prints the cure",
     }
 }
@@ -276,6 +277,10 @@ fn unchecked(unchecked: &Unchecked) -> String {
         }
         Unchecked::Missing(address) => format!("{address} was not found; with --account-id it counts as gone"),
         Unchecked::ApiServer { cluster, error } => format!("the Kubernetes API of cluster {cluster}: {error}"),
+        Unchecked::Keep(entry) => format!(
+            "the keep entry {entry}: unless it names a PersistentVolume or a record in another zone, \
+             the hook will refuse; write it as the volume's ID or as ZONE-ID/NAME, and apply"
+        ),
         Unchecked::ObjectsWithoutCluster => {
             "the state's Helm releases and Kubernetes objects, since it has no cluster that lives".into()
         }

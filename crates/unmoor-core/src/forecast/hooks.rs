@@ -9,9 +9,10 @@ use super::{Forecast, HookOutlook, Trouble, Unchecked};
 use crate::base::fact::Gap;
 use crate::guard::liveness::certainly_in;
 use crate::guard::{Guard, Keep, Ruling, Scope};
-use crate::kinds::ResourceKind;
 use crate::kinds::cluster::Cluster;
 use crate::kinds::compute::Compute;
+use crate::kinds::outside_vpc::volumes;
+use crate::kinds::{Also, ResourceKind, dns_record};
 use crate::pre_destroy::ManagedCompute;
 use crate::pre_destroy::dismantling::{DEFAULT_PATIENCE, Dismantling, Evidence, REPLACEMENT_WINDOW, has_other_compute};
 use crate::remedy::Remedy;
@@ -38,6 +39,8 @@ pub(super) struct Cleanup<'a> {
     pub runs_beside_clusters: bool,
     pub deletes_dns_records: bool,
     pub troubles: Vec<Trouble>,
+    /// The entries of `keep` that make it refuse, unless they name something that a forecast does not list.
+    pub unverified_keeps: BTreeSet<String>,
     /// The IDs of what it deletes without waiting for a cluster.
     pub at_once: BTreeSet<String>,
     /// The IDs of all that it deletes, or sees go.
@@ -82,12 +85,15 @@ impl<'a> Hooks<'a> {
                     Ok(planned) => hooks.pre_destroys.push(planned),
                     Err(gap) => gaps.push(gap),
                 }
+                outlook.fails = outlook.troubles.iter().any(is_kept_in_vain);
             } else {
                 served.insert(&settings.vpc_id);
                 match planner.cleanup(Some(resource), settings) {
                     Ok(planned) => {
                         outlook.troubles.clone_from(&planned.troubles);
                         outlook.fails = !planned.troubles.is_empty();
+                        let unverified = planned.unverified_keeps.iter().cloned();
+                        forecast.unchecked.extend(unverified.map(Unchecked::Keep));
                         hooks.cleanups.push(planned);
                     }
                     Err(gap) => gaps.push(gap),
@@ -156,7 +162,19 @@ impl<'a> HookPlanner<'a, '_> {
                 troubles.push(Trouble::DependsOn(cluster.address.clone()));
             }
         }
-        troubles.extend(refusals(&last));
+        let deletes_dns_records = asks_for(settings, dns_record::ALSO);
+        let mut unverified_keeps = BTreeSet::new();
+        for entry in last.halts() {
+            let is_record = entry.kind == ResourceKind::DnsRecord;
+            match &entry.reason {
+                Reason::MayBeKept(_) if is_record && !deletes_dns_records => {}
+                // The hook reads every zone and the PersistentVolumes, and a forecast only the state's zones.
+                Reason::MayBeKept(kept) if is_record || may_name_volume(kept, settings) => {
+                    unverified_keeps.insert(kept.clone());
+                }
+                _ => troubles.push(Trouble::Refuses(Box::new(entry.clone()))),
+            }
+        }
         for entry in &last.waiting {
             if matches!(entry.reason, Reason::AwaitsHolder(_)) {
                 troubles.push(Trouble::AwaitsGroup(Box::new(entry.clone())));
@@ -165,12 +183,12 @@ impl<'a> HookPlanner<'a, '_> {
 
         let starts_late = resource.is_some_and(|hook| awaited.iter().any(|cluster| cluster.goes_before(hook)));
         let runs_beside_clusters = settings.kind == HookKind::Cleanup && !starts_late;
-        let dns_records = ResourceKind::DnsRecord.also();
         Ok(Cleanup {
             resource,
             vpc_id: settings.vpc_id.clone(),
             runs_beside_clusters,
-            deletes_dns_records: dns_records.is_some_and(|also| settings.also.iter().any(|word| word == also.0)),
+            deletes_dns_records,
+            unverified_keeps,
             at_once: if runs_beside_clusters {
                 going(&first)
             } else {
@@ -213,7 +231,8 @@ impl<'a> HookPlanner<'a, '_> {
         scope.keep.learn(self.snapshot);
         scope.remote_networks.clone_from(&cluster.remote_networks);
         let teardown = teardown::plan(&scope, &self.projection.without_nodes)?;
-        troubles.extend(refusals(&teardown));
+        let refusals = teardown.halts().cloned();
+        troubles.extend(refusals.map(|entry| Trouble::Refuses(Box::new(entry))));
 
         planned.acts = troubles.is_empty();
         planned.removed = going(&teardown);
@@ -292,9 +311,21 @@ fn scope_of(settings: &HookSettings) -> Scope {
     }
 }
 
-fn refusals(teardown: &Teardown) -> Vec<Trouble> {
-    let entries = teardown.halts().cloned();
-    entries.map(|entry| Trouble::Refuses(Box::new(entry))).collect()
+fn asks_for(settings: &HookSettings, also: Also) -> bool {
+    settings.also.iter().any(|word| word == also.0)
+}
+
+/// A PersistentVolume has no namespace, and a name with dots is taken for a host's.
+fn may_name_volume(entry: &str, settings: &HookSettings) -> bool {
+    asks_for(settings, volumes::ALSO) && !entry.contains(['/', '.'])
+}
+
+/// The one refusal of pre-destroy that stops a destroy: EKS would delete a kept load balancer with its cluster.
+fn is_kept_in_vain(trouble: &Trouble) -> bool {
+    let Trouble::Refuses(entry) = trouble else {
+        return false;
+    };
+    matches!(&entry.reason, Reason::AutoModeDeletesIt(inner) if inner.is_kept())
 }
 
 /// A DNS record goes by its [`state::record_id`], since the planner has one ID for all the types of a name.

@@ -164,6 +164,8 @@ pub enum Unchecked {
     },
     /// The state has Kubernetes objects, and no cluster that lives.
     ObjectsWithoutCluster,
+    /// This entry of a hook's `keep` names nothing that was read, and may name a volume or another zone's record.
+    Keep(String),
 }
 
 /// There must be a snapshot for each of [`Stack::regions`].

@@ -77,10 +77,7 @@ impl<'a> Region<'a, '_> {
                     self.judge(suspect, Some(&balancer.vpc_id));
                 }
                 // ACM lists a load balancer for a while after its deletion.
-                None if user.contains(":loadbalancer/") => {
-                    self.add(What::CertificateUser, user, certificate, Fate::GoesByItself);
-                }
-                None => self.add(What::CertificateUser, user, certificate, Fate::by_hand()),
+                None => self.add(What::CertificateUser, user, certificate, Fate::GoesByItself),
             }
         }
     }
@@ -100,12 +97,8 @@ impl<'a> Region<'a, '_> {
     }
 }
 
-/// `app/web/0123`, or a Classic load balancer's name, from the ARN of one of the account's or of its listener.
+/// `app/web/0123`, or a Classic load balancer's name, from the ARN of one of the account's.
 fn balancer_name<'a>(arn: &'a str, account: &str) -> Option<&'a str> {
     let arn = Arn::parse(arn).filter(|arn| arn.account == account)?;
-    match arn.resource.split_once('/')? {
-        ("loadbalancer", name) => Some(name),
-        ("listener", listener) => Some(listener.rsplit_once('/')?.0),
-        _ => None,
-    }
+    arn.resource.strip_prefix("loadbalancer/")
 }

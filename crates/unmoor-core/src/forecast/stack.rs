@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::owners;
 use crate::base::ids::{self, Arn};
-use crate::guard::Keep;
+use crate::guard::{Keep, unmatched};
 use crate::kinds::cluster::Cluster;
 use crate::kinds::security_group::Reference;
 use crate::snapshot::Snapshot;
@@ -158,8 +158,8 @@ impl Stack {
 
     /// Only the API server knows an object's finalizers, and which load balancer a kept `shop/web` shares.
     pub fn needs_api_server(&self) -> bool {
-        let names_object = |entry: &String| entry.contains('/') && !entry.contains(':');
-        self.has_kubernetes_objects() || self.hooks().any(|(_, hook)| hook.keep.iter().any(names_object))
+        let mut kept = self.hooks().flat_map(|(_, hook)| &hook.keep);
+        self.has_kubernetes_objects() || kept.any(|entry| names_object(entry))
     }
 
     pub(super) fn has_kubernetes_objects(&self) -> bool {
@@ -250,6 +250,14 @@ fn matters(resource: &StateResource) -> bool {
     let kind = resource.kind.as_str();
     let is_holder = HOLDERS.iter().any(|start| kind.starts_with(start));
     is_located(resource) || is_holder || is_kubernetes(resource) || owners::has_enis(kind)
+}
+
+/// The names of log groups and of Karpenter's launch templates have slashes too.
+fn names_object(entry: &str) -> bool {
+    let Some((namespace, _)) = entry.split_once('/') else {
+        return false;
+    };
+    !namespace.is_empty() && !namespace.contains('.') && !unmatched::is_id(entry)
 }
 
 fn has_id(resource: &StateResource, id: &str) -> bool {

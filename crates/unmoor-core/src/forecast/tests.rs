@@ -143,6 +143,12 @@ impl World {
         self.manage("aws_route53_record.mail", "Z1_shop.test_MX", &[ZONE]);
     }
 
+    fn swept_zone(&mut self) {
+        self.zone();
+        self.depend(CLEANUP, ZONE);
+        self.hook(CLEANUP).also = vec!["dns-records".into()];
+    }
+
     fn certificate(&mut self) {
         let users = Located::Certificate(vec![self.balancer.clone()], Vec::new());
         self.located.push(("certificate".into(), Some(users).into()));
@@ -262,6 +268,26 @@ fn these_destroys_finish() {
             }
             world.hook(CLEANUP).also = vec!["dns-records".into()];
         }),
+        ("entries of keep for what only also deletes", |world| {
+            world.swept_zone();
+            let entries = [
+                "/aws/eks/prod/cluster",
+                "pvc-0a1b",
+                "vol-0123456789abcdef0",
+                "prod_1234567890",
+                "karpenter.k8s.aws/1234567890",
+                "Z0123456789ABCDEF/www.other.test",
+            ];
+            world.hook(CLEANUP).keep = entries.map(str::to_owned).into();
+        }),
+        (
+            "a kept name in another zone, and a hook that deletes no record",
+            |world| {
+                world.zone();
+                world.resource(ZONE).frees_itself = true;
+                world.hook(CLEANUP).keep = vec!["www.other.test".into()];
+            },
+        ),
         ("a zone with force_destroy", |world| {
             world.zone();
             world.resource(ZONE).frees_itself = true;
@@ -354,6 +380,14 @@ fn these_do_not_and_each_gets_its_own_change() {
             by_hand(),
         ),
         (
+            "a misspelt entry of keep",
+            |world| {
+                world.hook(CLEANUP).also = vec!["volumes".into()];
+                world.hook(CLEANUP).keep = vec!["shop/wbe".into()];
+            },
+            mend(CLEANUP),
+        ),
+        (
             "an ENI that will leak, and no hook",
             |world| {
                 world.quiet();
@@ -396,9 +430,7 @@ fn these_do_not_and_each_gets_its_own_change() {
         (
             "a record that Terraform does not know",
             |world| {
-                world.zone();
-                world.depend(CLEANUP, ZONE);
-                world.hook(CLEANUP).also = vec!["dns-records".into()];
+                world.swept_zone();
                 world.forget("aws_route53_record.mail");
             },
             by_hand(),
@@ -530,6 +562,14 @@ fn what_was_not_read_never_passes_for_clear() {
         ("a missing subnet", |world| {
             world.located.push(("subnet-a".into(), Fact::Known(None)))
         }),
+        ("a kept name in another zone", |world| {
+            world.swept_zone();
+            world.hook(CLEANUP).keep = vec!["www.other.test".into()];
+        }),
+        ("a kept PersistentVolume", |world| {
+            world.hook(CLEANUP).also = vec!["volumes".into()];
+            world.hook(CLEANUP).keep = vec!["orders-data".into()];
+        }),
         ("another account", |world| {
             world.manage(CERTIFICATE, "c", &[]).arn = Some("arn:aws:acm:eu-west-1:222222222222:certificate/c".into());
         }),
@@ -541,6 +581,43 @@ fn what_was_not_read_never_passes_for_clear() {
     for (name, twist) in cases {
         let forecast = forecast_after(*twist);
         assert_eq!(forecast.status(), Finding::Incomplete, "{name}: {forecast:#?}");
+    }
+}
+
+#[test]
+fn pre_destroy_fails_a_destroy_only_for_a_kept_load_balancer_of_auto_mode() {
+    let fails = |twist: Twist| {
+        let hooks = forecast_after(twist).hooks;
+        hooks.iter().any(|hook| hook.address == PRE_DESTROY && hook.fails)
+    };
+    assert!(fails(|world| {
+        world.pre_destroy();
+        world.scene.auto_mode_ingress("auto/web");
+        world.hook(PRE_DESTROY).keep = vec!["auto/web".into()];
+    }));
+    assert!(!fails(|world| {
+        world.pre_destroy();
+        world.scene.protect_from_deletion(&world.balancer);
+    }));
+}
+
+#[test]
+fn only_a_kept_object_needs_the_api_server() {
+    let cases = [
+        ("shop/web", true),
+        ("/aws/eks/prod/cluster", false),
+        ("karpenter.k8s.aws/1234567890", false),
+        ("Z0123456789ABCDEF/www.shop.test", false),
+        ("arn:aws:iam::111111111111:instance-profile/nodes", false),
+    ];
+    for (entry, is_needed) in cases {
+        let mut world = World::new();
+        world.hook(CLEANUP).keep = vec![entry.into()];
+        assert_eq!(
+            Stack::new(world.resources, false).needs_api_server(),
+            is_needed,
+            "{entry}"
+        );
     }
 }
 
