@@ -32,6 +32,8 @@ static ERROR_START: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r#"(?:^|[^\w"'=-])((?:Error|ERROR):\s+|##\[error\]|\[✖\]\s*)"#,
         r"|(?:^|[\dZ\]:\t]\s+)(error:\s+)",
+        // An event that was wrapped or cut off is no longer JSON.
+        r#"|"@message": ?"(Error: )"#,
         r"|(?:^|\s)()(?:An error occurred \(|Error (?:delet|wait|detach|apply)|AWS::\S+ DELETE_FAILED|DELETE_FAILED)",
         r"|(?:^|\s)()(?:\d+ pods are unevictable|error when evicting pod)",
     ))
@@ -428,7 +430,8 @@ impl LogParser {
                 );
                 let (_, deletion) = self.unfinished.entry(key).or_insert(new);
                 deletion.hangs = stage == DeletionEvent::Hangs;
-                if let Some(id) = id {
+                // The first line is the shorter one. Wrapped, a later one can have a line number inside its ID.
+                if let Some(id) = id.filter(|_| !deletion.hangs || deletion.id.is_empty()) {
                     deletion.id = id;
                 }
             }
