@@ -22,6 +22,7 @@ pub fn condition(condition: &Condition) -> String {
         Condition::StackIsProtected(name) => {
             return format!("stack {name} has termination protection; only if it is meant to go");
         }
+        Condition::HostIsGone(host) => return format!("only if {host} no longer resolves"),
         Condition::InCluster(name) => return format!("in cluster {name}"),
         Condition::Doubt(Doubt::NodesRun) => "instances still run with that name; if they are no cluster outside EKS",
         Condition::Doubt(why @ Doubt::AliasOf(_)) => return format!("{}; if it is not", doubt(why)),

@@ -59,10 +59,11 @@ def test_a_budget_and_a_stacks_protection_are_read(aws, why, net, kube):
 def test_the_printed_commands_empty_a_zone_of_what_external_dns_left(aws, why, follow, left):
     arn = left.ingress("shop/web").load_balancer
     (balancer,) = aws.elbv2.describe_load_balancers(LoadBalancerArns=[arn])["LoadBalancers"]
+    gone = f"gone-1.{aws.region}.elb.amazonaws.com"
     records = [
         ("shop", "CNAME", balancer["DNSName"]),
         ("cname-shop", "TXT", HERITAGE),
-        ("*.old", "CNAME", f"gone-1.{aws.region}.elb.amazonaws.com"),
+        ("*.old", "CNAME", gone),
         ("cname-*.old", "TXT", HERITAGE),
         ("mail", "A", "192.0.2.25"),
     ]
@@ -70,7 +71,10 @@ def test_the_printed_commands_empty_a_zone_of_what_external_dns_left(aws, why, f
 
     answer = why(zone)
 
-    answer.runs("unmoor sweep", "--also dns-records", "route53 change-resource-record-sets")
+    answer.runs("unmoor sweep", "--also dns-records")
+    condition = f"only if {gone} no longer resolves: "
+    answer.withholds(condition, "route53 change-resource-record-sets")
+    answer.commands = [line.removeprefix(f"# {condition}") for line in answer.commands]
     follow(answer)
     (path,) = why(zone).paths
     assert "mail.apps.example.com" in path[-1]

@@ -374,7 +374,9 @@ pub fn advice(advice: &Advice, speller: &Speller) -> String {
             "`aws cloudformation describe-stack-resources --stack-name STACK` gives the role's name, \
              and `unmoor why` with its ARN gives the profiles; take the role out of them"
         }
-        Advice::Dangles => "its load balancer is gone, unless another account or region has it; delete it",
+        Advice::Dangles => {
+            "its load balancer is gone, unless another account or region has it; check that, and delete it"
+        }
         Advice::GoesWithRecord => "it is deleted with the record above",
 
         Advice::NothingBlocks { has_state: false } => "nothing blocks its deletion now",

@@ -100,6 +100,8 @@ pub enum Condition {
     AllIsDoomed(String),
     ClusterGoesToo,
     NameIsNoProof,
+    /// The load balancer of this host name is not in the account and region, and may live in another.
+    HostIsGone(String),
     NotTerraforms,
     NotInConfiguration,
     HasOtherGroups(Owner),
@@ -168,6 +170,7 @@ impl Condition {
             | Self::InCluster(_)
             | Self::FinalizersNotNeeded
             | Self::StackIsProtected(_)
+            | Self::HostIsGone(_)
             | Self::NothingNeedsIt => 3,
             // A reader who settled only the doubt would delete a load balancer that still serves a successor.
             Self::Doubt(_) => 2,

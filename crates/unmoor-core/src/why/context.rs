@@ -241,8 +241,11 @@ impl<'a> Context<'a> {
         let Some(engine) = subject.engine else {
             return about.advise(Advice::NeedsNoDeleting);
         };
-        let is_no_resource = matches!(subject.kind, SubjectKind::Workloads | SubjectKind::Access);
-        if is_no_resource || subject.kind == SubjectKind::LogGroup || subject.is_balancer_name() {
+        // The release or object that failed is still in the state, and its provider will find no cluster.
+        if matches!(subject.kind, SubjectKind::Workloads | SubjectKind::Access) {
+            return about.advise(Advice::NoCauseFound);
+        }
+        if subject.kind == SubjectKind::LogGroup || subject.is_balancer_name() {
             return about.advise(Advice::NeedsNoDeleting);
         }
         let node = about.advise(Advice::MendState);

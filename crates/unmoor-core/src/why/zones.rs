@@ -48,7 +48,7 @@ impl Context<'_> {
         self.node_if_in_state(about, &["aws_route53_record"], &id)
     }
 
-    /// For the records of one name that point at a load balancer which is gone, or which a sweep deletes.
+    /// For the records of one name that point at a load balancer which is not found, or which a sweep deletes.
     /// Also returns the records that the node covers, ownership records among them.
     fn records_of_balancer(&self, of_name: &[&DnsRecord], zone: &Zones) -> Option<(Node, Vec<DnsRecord>)> {
         let vpc_ids = self.snapshot.balancers_in_zones.known()?;
@@ -75,11 +75,10 @@ impl Context<'_> {
                 (Advice::Swept(SweepAction::Deleted), node.with_steps(sweep))
             }
             None => {
-                // Only this region was listed, and a record made by hand may well point into another account.
-                let is_of_region = host.split('.').any(|label| label == self.snapshot.region);
-                let condition = (!by_external_dns || !is_of_region).then_some(Condition::NothingNeedsIt);
+                // Only this account and region were listed. external-dns often writes into another account's zone,
+                // and neither the host name nor the ownership record says whose the load balancer is.
                 let deletion = self.judge(Remedy::DeleteDnsRecords(covered.clone()));
-                let deletion = deletion.only_if(condition.as_ref());
+                let deletion = deletion.only_if(Some(&Condition::HostIsGone(host.clone())));
                 (Advice::Dangles, node.change(Order::DeleteParts, deletion))
             }
         };

@@ -263,6 +263,21 @@ fn a_stacks_termination_protection_is_named_and_respected() {
 
     let answer = scene.why_blocked(SubjectKind::Cluster, "prod");
 
-    assert_eq!(answer.remedies(), [unprotect, delete("eksctl-guarded"), delete("eksctl-plain")]);
+    assert_eq!(
+        answer.remedies(),
+        [unprotect, delete("eksctl-guarded"), delete("eksctl-plain")]
+    );
     assert_eq!(answer.runnable(), [delete("eksctl-plain")]);
+}
+
+#[test]
+fn an_error_of_kubernetes_is_not_cleared_by_the_end_of_its_cluster() {
+    let scene = Scene {
+        account_confirmed: true,
+        ..Scene::new()
+    };
+    for error in [HELM, "Error: Unauthorized"] {
+        let answer = scene.ask_about_log(&format!("{NAMES_PROD}\n{error}"));
+        assert_eq!(answer.status, Finding::Incomplete, "{error}");
+    }
 }

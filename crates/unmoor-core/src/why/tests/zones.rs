@@ -69,19 +69,17 @@ fn the_sweep_takes_the_records_of_external_dns_along() {
 }
 
 #[test]
-fn a_record_is_deleted_only_if_it_is_known_to_dangle() {
+fn a_record_whose_load_balancer_is_not_found_may_serve_another_account() {
     let scene = Scene::new();
     let none = || Fact::Known(BTreeMap::new());
     let dangling = vec![alias(HOST), ownership()];
 
-    let answer = ask(&scene, &dangling, none());
-    assert_eq!(answer.runnable(), [Remedy::DeleteDnsRecords(dangling.clone())]);
-
     let by_hand = vec![alias(HOST)];
     let of_other_region = vec![alias("web-1.elb.us-east-2.amazonaws.com"), ownership()];
-    for records in [by_hand, of_other_region] {
+    for records in [dangling.clone(), by_hand, of_other_region] {
         let answer = ask(&scene, &records, none());
-        answer.assert_withholds(Remedy::DeleteDnsRecords(records), Condition::NothingNeedsIt);
+        let condition = Condition::HostIsGone(records[0].hosts[0].clone());
+        answer.assert_withholds(Remedy::DeleteDnsRecords(records), condition);
     }
 
     let denied = Fact::Unknown(Gap::Denied("elasticloadbalancing:DescribeLoadBalancers".into()));
