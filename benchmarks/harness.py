@@ -36,8 +36,25 @@ class Run:
 class Watched:
     code: int
     started: float
-    seconds: float
-    longest_silence: float
+    ended: float
+    # Each with the moment when it was printed.
+    lines: list[tuple[float, str]]
+
+    @property
+    def seconds(self) -> float:
+        return self.ended - self.started
+
+    @property
+    def output(self) -> str:
+        return "".join(line for _, line in self.lines)
+
+    @property
+    def longest_silence(self) -> float:
+        moments = [self.started, *(moment for moment, _ in self.lines), self.ended]
+        return max(later - earlier for earlier, later in itertools.pairwise(moments))
+
+    def moment_of(self, words: str) -> float | None:
+        return next((moment for moment, line in self.lines if words in line), None)
 
 
 @dataclass(frozen=True)
@@ -67,20 +84,20 @@ class Bench:
                 raise RuntimeError(f"{command} exited {child.returncode}, not {code}\n{output}")
             return Run(ended - started, usage.ru_utime + usage.ru_stime, ended, stdout.read())
 
-    def watch(self, *command: str | Path) -> Watched:
+    def watch(self, *command: str | Path, cwd: Path | None = None) -> Watched:
         """Notes when each line is printed. Any exit code is a result."""
-        moments = [time.monotonic()]
+        started = time.monotonic()
         with subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             env=self.env,
+            cwd=cwd,
+            text=True,
         ) as child:
-            moments.extend(time.monotonic() for _ in child.stdout or ())
-        moments.append(time.monotonic())
-        silence = max(later - earlier for earlier, later in itertools.pairwise(moments))
-        return Watched(child.returncode, moments[0], moments[-1] - moments[0], silence)
+            lines = [(time.monotonic(), line) for line in child.stdout or ()]
+        return Watched(child.returncode, started, time.monotonic(), lines)
 
     def run_with_memory(self, *command: str | Path, code: int = 0) -> tuple[Run, int]:
         """Peak resident bytes, from GNU time: a child of Python would inherit Python's peak."""

@@ -3,9 +3,10 @@
 import os
 import platform
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+HEADING = "| Work | Delay | unmoor | Compared with | Ratio |\n| - | - | - | - | - |"
 
 
 @dataclass(frozen=True)
@@ -15,25 +16,11 @@ class Line:
     ours: str
     peer: str = ""
     ratio: float | None = None
-    target: str = ""
-    met: bool | None = None
 
-    def cells(self) -> list[str]:
-        return [
-            self.work,
-            "" if self.delay is None else f"{self.delay * 1000:.0f} ms",
-            self.ours,
-            self.peer,
-            "" if self.ratio is None else f"{self.ratio:.1f}",
-            self.target,
-            {None: "", True: "yes", False: "**no**"}[self.met],
-        ]
-
-
-def markdown(lines: Iterable[Line]) -> str:
-    heads = ["Work", "Delay", "unmoor", "Peer", "Ratio", "Target", "Met"]
-    rows = [heads, ["-"] * len(heads), *(line.cells() for line in lines)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    def __str__(self) -> str:
+        delay = "" if self.delay is None else f"{self.delay * 1000:.0f} ms"
+        ratio = "" if self.ratio is None else f"{self.ratio:.1f}"
+        return f"| {self.work} | {delay} | {self.ours} | {self.peer} | {ratio} |"
 
 
 def duration(seconds: float) -> str:

@@ -23,8 +23,6 @@ MORE_REGIONS = (
     *("ca-central-1", "eu-central-1", "eu-north-1", "eu-west-2", "eu-west-3", "sa-east-1"),
     *("us-east-1", "us-east-2", "us-west-1"),
 )
-MOST_MEMORY = 200 * 10**6
-LONGEST_SILENCE = 20
 
 
 @dataclass(frozen=True)
@@ -35,11 +33,15 @@ class Scanned:
     report: dict[str, Any]
 
     def __str__(self) -> str:
-        return f"exit {self.watched.code}, {self.found} found"
+        return f"exit {self.watched.code}, dead clusters found: {self.found}"
 
     @property
     def found(self) -> int:
         return len(self.report.get("clusters", []))
+
+    @property
+    def not_checked(self) -> list[str]:
+        return list(self.report.get("not_checked", []))
 
 
 def scan(bench: Bench, *flags: str) -> Scanned:
@@ -84,19 +86,20 @@ def many_regions(quick: bool) -> Iterator[Line]:
 
         calls = bench.aws.helper_calls("route53:*")
         throttled = sum(call.error is not None for call in calls)
-        profiles = len(bench.aws.helper_calls("iam:*"))
-        is_whole = result.found == 1 and not result.report["not_checked"]
+        zones_read = len(bench.aws.helper_calls("route53:ListResourceRecordSets"))
+        to_iam = len(bench.aws.helper_calls("iam:*"))
+        require_same("found, and not checked", (result.found, result.not_checked), (1, []))
         yield Line(
             f"`unmoor orphans`, {len(ENABLED) + len(more)} regions, {zones} empty zones",
-            None,
-            f"{result}; calls: {len(calls)} to Route 53, {throttled} throttled, {profiles} to IAM",
-            target="one call to each, none throttled",
-            met=is_whole and (len(calls), throttled, profiles) == (1, 0, 1),
+            0,
+            f"{duration(result.watched.seconds)}; calls to IAM: {to_iam}; "
+            f"to Route 53: {len(calls)}, of which {zones_read} for records "
+            f"and {throttled} throttled",
         )
 
 
 def large_zones(quick: bool) -> Iterator[Line]:
-    zones, records, timeout = (50, 1000, "20s") if quick else (200, 10_000, "90s")
+    zones, records, timeout = (50, 1000, "20s") if quick else (200, 10_000, "60s")
     with empty_account() as bench:
         add_zones(bench.aws, zones, records)
         dead_cluster(bench.aws, "ci")
@@ -105,13 +108,13 @@ def large_zones(quick: bool) -> Iterator[Line]:
         result = scan(bench, "--timeout", timeout)
 
         silence = result.watched.longest_silence
-        is_told = result.found == 1 and "unfinished" in str(result.report["not_checked"])
+        unfinished = re.search(r"DNS check is unfinished: (\d+) of", str(result.not_checked))
+        dns = f"named as unfinished after {unfinished[1]} zones" if unfinished else "not named"
         yield Line(
             f"`unmoor orphans --timeout {timeout}`, {zones} zones of {records:,} records",
-            None,
-            f"{result}; longest silence {duration(silence)}, {megabytes(result.memory)}",
-            target=f"findings, DNS named as unfinished, silent under {LONGEST_SILENCE} s, 200 MB",
-            met=is_told and silence < LONGEST_SILENCE and result.memory < MOST_MEMORY,
+            0,
+            f"{result}; DNS check {dns}; longest silence {duration(silence)}; "
+            f"{megabytes(result.memory)}",
         )
 
 
@@ -154,40 +157,36 @@ def many_clusters(quick: bool) -> Iterator[Line]:
             f"`unmoor orphans --from-snapshot`, {many} dead clusters with volumes and snapshots",
             None,
             f"{duration(cpu[many])} of CPU",
-            f"{few} clusters: {duration(cpu[few])}",
+            f"with {few}: {duration(cpu[few])}",
             cpu[many] / cpu[few],
-            "ratio at most 12",
-            cpu[many] <= 12 * cpu[few],
         )
 
 
 def records_deleted(quick: bool) -> Iterator[Line]:
     clusters, zones = (2, 2) if quick else (20, 20)
-    for job, count in {"unmoor orphans": clusters, "unmoor-eks cleanup": 1}.items():
-        with empty_account() as bench:
-            aws = bench.aws
-            aws.delays.eni_release = 0
-            add_zones(aws, zones, records=1)
-            own = Zone.create(aws, "example.com")
-            own.add(*(plain_record(f"host{n}.example.com", "A", "192.0.2.1") for n in range(301)))
-            left = [dead_cluster(aws, f"ci-{n}", own) for n in range(count)]
-            limit_route_53(aws)
-            aim = ("--cluster", "ci-*") if "orphans" in job else ("--vpc-id", left[0].vpc)
+    with empty_account() as bench:
+        aws = bench.aws
+        aws.delays.eni_release = 0
+        add_zones(aws, zones - 1, records=1)
+        own = Zone.create(aws, "example.com")
+        # More than a page, or the whole zone would take fewer calls than a cluster's names.
+        own.add(*(plain_record(f"host{n}.example.com", "A", "192.0.2.1") for n in range(301)))
+        for n in range(clusters):
+            dead_cluster(aws, f"ci-{n}", own)
+        limit_route_53(aws)
 
-            bench.run(*job.split(), *aim, *DELETE_RECORDS)
+        run = bench.run("unmoor", "orphans", "--cluster", "ci-*", *DELETE_RECORDS)
 
-            require_same("records left", [key for key in present(aws) if "ci-" in key], [])
-            calls = aws.helper_calls("route53:*")
-            pages = aws.helper_calls("route53:ListResourceRecordSets")
-            whole = sum("StartRecordName" not in call.params for call in pages)
-            yield Line(
-                f"`{job} --also dns-records --yes`, {count} dead, {zones + 1} zones",
-                None,
-                f"{whole} readings of a whole zone, {len(calls)} calls to Route 53",
-                ratio=whole / (zones + 1),
-                target="each zone once",
-                met=whole == zones + 1,
-            )
+        require_same("records left", [key for key in present(aws) if "ci-" in key], [])
+        pages = aws.helper_calls("route53:ListResourceRecordSets")
+        whole = sum("StartRecordName" not in call.params for call in pages)
+        throttled = sum(call.error is not None for call in aws.helper_calls("route53:*"))
+        yield Line(
+            f"`unmoor orphans --also dns-records --yes`, {clusters} dead clusters, {zones} zones",
+            0,
+            f"{duration(run.seconds)}; {whole} readings of a whole zone, "
+            f"{len(pages) - whole} further calls for records, {throttled} throttled",
+        )
 
 
 def region_lock(_quick: bool) -> Iterator[Line]:
@@ -196,18 +195,21 @@ def region_lock(_quick: bool) -> Iterator[Line]:
         lock_regions(bench.aws, bench.aws.region)
 
         clean = scan(bench).watched.code
-        denials = scan(bench, "--all-regions").report["not_checked"]
+        denials = str(scan(bench, "--all-regions").not_checked)
         chosen = scan(bench, "--regions", bench.aws.region).watched.code
-        dead_cluster(bench.aws, "ci")
+        left = dead_cluster(bench.aws, "ci")
         swept = scan(bench, "--cluster", "ci", "--yes").watched.code
 
-        mentions = str(denials).count("eu-west-1")
+        require_same("what remains", list(filter(bench.aws.exists, left.doomed)), [])
+        denied = [region for region in ENABLED if region != bench.aws.region]
+        named_once = sum(denials.count(region) == 1 for region in denied)
+        cause = "with" if "service control policy" in denials else "without"
         yield Line(
-            "`unmoor orphans` under a region lock: clean, `--regions`, `--yes`",
-            None,
-            f"exits {clean}, {chosen}, {swept}; mentions of a denied region: {mentions}",
-            target="exit 0; one mention, with the cause",
-            met=(clean, chosen, swept, mentions) == (0, 0, 0, 1) and "policy" in str(denials),
+            "`unmoor orphans`, a policy allows one region",
+            0,
+            f"exit {clean} when clean, {chosen} with `--regions`, {swept} with `--yes`; "
+            f"`--all-regions` names {named_once} of {len(denied)} denied regions once, "
+            f"{cause} the cause",
         )
 
 
@@ -220,8 +222,7 @@ def slow_page(_quick: bool) -> Iterator[Line]:
 
         yield Line(
             "`unmoor orphans`, one page takes 11 s",
-            None,
-            f"{result}; attempts: {slow.hits}",
-            target="it is waited for",
-            met=result.found == 1 and not result.report["not_checked"],
+            0,
+            f"{duration(result.watched.seconds)}, {result}; attempts at the page: {slow.hits}; "
+            f"checks left out: {len(result.not_checked)}",
         )

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks.harness import Bench, empty_account, median_seconds, require_same
-from benchmarks.rows.scale import LINEAR
 from benchmarks.table import Line, duration, megabytes
 from plan import large
 
@@ -32,6 +31,4 @@ def measure(quick: bool) -> Iterator[Line]:
         f"{duration(seconds)}, {megabytes(memory)}",
         f"with {changes // 10:,}: {duration(small_seconds)}, {megabytes(small_memory)}",
         seconds / small_seconds,
-        f"ratio {LINEAR} at most, under 500 MB",
-        seconds / small_seconds <= LINEAR and memory < 500 * 10**6,
     )

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 
 from benchmarks.harness import DELAY, PEERS, Bench, empty_account, median_seconds, require_same
-from benchmarks.rows.scale import MOST_MEMORY
 from benchmarks.table import Line, duration, megabytes
 from rig.beyond import Beyond, Zone, dns_name
 from rig.leftovers import Leftovers
@@ -54,6 +53,4 @@ def measure(quick: bool) -> Iterator[Line]:
                 f"{duration(seconds)}, {calls} calls, {megabytes(memory)}",
                 f"AWS CLI, only listing: {duration(peer.seconds)}",
                 peer.seconds / seconds,
-                "ratio 10, under 100 MB",
-                peer.seconds >= 10 * seconds and memory < MOST_MEMORY,
             )

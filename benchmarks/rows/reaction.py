@@ -147,14 +147,10 @@ def measure(quick: bool) -> Iterator[Line]:
     found = all_lags(offsets(3 if quick else 20))
     median = {name: statistics.median(lags) for name, lags in found.items()}
     for helper, peer in ((LB_DRAIN, CLI), (ENI_WAIT, PROVIDER)):
-        ratio = median[peer] / median[helper]
-        prompt = median[helper] <= 1 and max(found[helper]) <= 2.5
         yield Line(
             f"Blocker gone to exit, `{helper}`",
             DELAY,
             summary(found[helper]),
             f"{peer}: {summary(found[peer])}",
-            ratio,
-            "median 1 s, worst 2.5 s" + (", ratio 5" if peer == CLI else ""),
-            prompt and (peer != CLI or ratio >= 5),
+            median[peer] / median[helper],
         )

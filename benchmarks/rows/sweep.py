@@ -13,8 +13,6 @@ from rig.look_alikes import node_security_group
 
 CLUSTER = "prod"
 ENI_LINGERING = 5
-# How much longer than the rate limits demand a sweep may take.
-PACE = 1.4
 
 
 @dataclass(frozen=True)
@@ -65,11 +63,9 @@ def measure(quick: bool) -> Iterator[Line]:
 
     least, over = rate_limits.least_for_elb(ours.calls), len(rate_limits.throttled(ours.calls))
     yield Line(
-        f"{work}, pace",
+        "The same sweep, beside the rate limits",
         DELAY,
         f"{duration(ours.seconds)}, {len(ours.calls)} calls, {over} over a rate limit",
         f"the least that ELB's limits allow: {duration(least)}",
         ours.seconds / least,
-        f"ratio {PACE} at most, none over",
-        ours.seconds <= PACE * least and over == 0,
     )

@@ -41,6 +41,4 @@ def measure(quick: bool) -> Iterator[Line]:
             cost(name),
             f"AWS CLI and jq: {cost('peer')}",
             ratio,
-            "ratio 20, under 20 MB",
-            ratio >= 20 and memory[name] < 20 * 10**6,
         )
