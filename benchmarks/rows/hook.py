@@ -115,15 +115,20 @@ def measure(quick: bool) -> Iterator[Line]:
         plain = applied(bench, WITHOUT_BLOCK, STACK)
 
         plans, plain_plans = [], []
-        for _ in range(1 if quick else 5):
+        for _ in range(1 if quick else 3):
             plans.append(plan(bench, hooked))
             plain_plans.append(plan(bench, plain))
         ours, without = destroy(bench, hooked), destroy(bench, plain)
 
     if ours.to_end_of_hook is None:
         raise RuntimeError("the hook did not run")
-    work = "`terraform destroy` with the eks-cleanup block"
-    yield comparison(f"{work}, nothing left by Kubernetes", ours.seconds, without.seconds)
+    # One destroy varies by more than the block adds, so only the parts are given a difference.
+    yield Line(
+        "`terraform destroy` with the eks-cleanup block, nothing left by Kubernetes",
+        DELAY,
+        duration(ours.seconds),
+        f"without the block: {duration(without.seconds)}",
+    )
     yield comparison("Of that, the plan", median_seconds(plans), median_seconds(plain_plans))
     yield comparison(
         "Of that, cluster gone to first subnet deleted",

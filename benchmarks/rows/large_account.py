@@ -92,7 +92,7 @@ def many_regions(quick: bool) -> Iterator[Line]:
         yield Line(
             f"`unmoor orphans`, {len(ENABLED) + len(more)} regions, {zones} empty zones",
             0,
-            f"{duration(result.watched.seconds)}; calls to IAM: {to_iam}; "
+            f"calls to IAM: {to_iam}; "
             f"to Route 53: {len(calls)}, of which {zones_read} for records "
             f"and {throttled} throttled",
         )
