@@ -6,7 +6,7 @@ use super::cli::{self, Invocation, Role};
 use super::{doctor, eks, eni_wait, lb_drain, orphans, plan, policy, subnets, why};
 
 const HELPERS: &str = "\
-The helpers' jobs are also executables of their own, which the Terraform modules find on PATH:
+The modules' jobs are also smaller executables of their own:
 unmoor-subnets, unmoor-eni-wait, unmoor-lb-drain and unmoor-eks.
 
 Exit codes: 0 done, 1 failed or refused, 2 bad input, 3 something was found or still blocks";
