@@ -20,7 +20,7 @@ use crate::dns_index::{self, DnsIndex};
 use crate::guard::liveness::{Basis, Census, Doubt, Liveness};
 use crate::guard::{Ground, Guard, Keep, Mandate, Ruling, Scope};
 use crate::kinds::outside_vpc::{Leftover, OutsideKind};
-use crate::kinds::{Also, Created, Phase, ResourceKind};
+use crate::kinds::{Also, Created, Phase, ResourceKind, dns_record};
 use crate::remedy::{Remedy, Subcommand};
 use crate::snapshot::{RegionLock, Snapshot};
 use crate::teardown::{self, Entry, Reason, Teardown};
@@ -83,6 +83,11 @@ impl Orphan {
             let holds_data = leftover.entry.kind.traits().holds_data;
             also.extend(leftover.also().filter(|kind| !holds_data || requested.contains(kind)));
         }
+        // The scan may not have read the zone that points at a load balancer, and nothing proves a record once that
+        // has gone.
+        if requested.contains(&dns_record::ALSO) && self.has_load_balancer() {
+            also.insert(dns_record::ALSO);
+        }
         if also.is_empty() && !self.leftovers.iter().any(|leftover| leftover.entry.kind.blocks_vpc()) {
             return None;
         }
@@ -96,6 +101,13 @@ impl Orphan {
             })
             .judge(Remedy::Run(run)),
         )
+    }
+
+    fn has_load_balancer(&self) -> bool {
+        let kinds = [ResourceKind::LoadBalancer, ResourceKind::ClassicLoadBalancer];
+        self.leftovers
+            .iter()
+            .any(|leftover| kinds.contains(&leftover.entry.kind))
     }
 
     pub fn vpc_ids(&self) -> BTreeSet<&String> {
@@ -447,6 +459,36 @@ mod tests {
         snapshot.outside_vpc.dns_records = Fact::Known(Vec::new());
         snapshot.outside_vpc.instances = Fact::Known(Vec::new());
         snapshot
+    }
+
+    #[test]
+    fn a_command_that_deletes_a_load_balancer_keeps_the_request_for_its_records() {
+        let dns = vec![dns_record::ALSO];
+        for (kind, requested, also) in [
+            (ResourceKind::LoadBalancer, dns.clone(), dns.clone()),
+            (ResourceKind::ClassicLoadBalancer, dns.clone(), dns.clone()),
+            (ResourceKind::LoadBalancer, Vec::new(), Vec::new()),
+            (ResourceKind::SecurityGroup, dns.clone(), Vec::new()),
+        ] {
+            let leftover = PricedLeftover {
+                entry: Entry::new(kind, "id", Reason::BeingDeleted),
+                vpc_id: None,
+                age: None,
+                monthly: None,
+            };
+            let orphan = Orphan {
+                name: "prod".into(),
+                region: "eu-west-1".into(),
+                leftovers: vec![leftover],
+                doubt: None,
+            };
+
+            let ruling = orphan.sweep(&requested).unwrap();
+
+            let cluster = "prod".to_owned();
+            let expected = Remedy::Run(Subcommand::Orphans { cluster, also });
+            assert_eq!(ruling.remedy(), &expected, "{kind:?}");
+        }
     }
 
     #[test]
