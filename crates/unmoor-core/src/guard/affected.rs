@@ -422,6 +422,14 @@ impl<'r> Collector<'r, '_> {
         for (name, tags) in &groups {
             self.add_tagged(name, Some(tags), Harm::Edited);
         }
+        let listed = &snapshot.stack_resources;
+        let gateways = listed.nat_gateways.iter().map(|gateway| (&gateway.id, &gateway.tags));
+        let vpcs = listed.vpcs.iter().map(|(id, tags)| (id, tags));
+        for (id, tags) in gateways.chain(vpcs) {
+            if is_in_stack(tags) {
+                self.add_tagged(id, Some(tags), Harm::Edited);
+            }
+        }
         for resource in snapshot.networks.values().flatten().flat_map(Network::resources) {
             let own_groups = [marks::AUTO_SCALING_GROUP, marks::NODE_GROUP].map(|key| resource.tags.get(key));
             if is_in_stack(resource.tags) || groups.iter().any(|(name, _)| own_groups.contains(&Some(name.as_str()))) {

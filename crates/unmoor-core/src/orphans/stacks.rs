@@ -128,9 +128,19 @@ pub(super) fn remains(snapshot: &Snapshot, query: &Query, keep: &Keep, orphans: 
 
 /// By the cluster's name, without what is kept.
 fn remnants<'a>(snapshot: &'a Snapshot, keep: &Keep) -> BTreeMap<&'a str, Vec<Remnant>> {
+    let listed = &snapshot.stack_resources;
+    let mut kept_stacks = BTreeSet::new();
+    for stack in &listed.stacks {
+        if marks::is_kept(&stack.tags) || keep.names(&stack.name) {
+            kept_stacks.insert(&stack.name);
+        }
+    }
     let mut by_name: BTreeMap<&str, Vec<Remnant>> = BTreeMap::new();
     let mut add = |cluster: Option<&'a str>, tags: &Tags, remnant: Remnant| {
+        // A kept stack's NAT gateway would otherwise seem to have outlasted its stack, and get a command of its own.
+        let is_in_kept_stack = remnant.stack.as_ref().is_some_and(|stack| kept_stacks.contains(&stack));
         if let Some(name) = cluster
+            && !is_in_kept_stack
             && !marks::is_kept(tags)
             && !keep.names(&remnant.id)
         {
@@ -154,7 +164,6 @@ fn remnants<'a>(snapshot: &'a Snapshot, keep: &Keep) -> BTreeMap<&'a str, Vec<Re
         };
         add(cluster_of_resource(&instance.tags), &instance.tags, remnant);
     }
-    let listed = &snapshot.stack_resources;
     for gateway in listed.nat_gateways.iter().filter(|gateway| !gateway.deleting) {
         let remnant = Remnant {
             monthly: Some(NAT_GATEWAY_MONTHLY_PRICE),

@@ -115,6 +115,38 @@ fn what_has_outlasted_its_stack_gets_a_command_of_its_own() {
 }
 
 #[test]
+fn a_kept_stack_keeps_what_it_made() {
+    let mut tagged = left_by_eksctl(Scene::new());
+    tagged.stack_resources.stacks[0].tags = tags(&[EKSCTL, KEEP_TAG]);
+    let by_name: Keep = [CLUSTERS_STACK.to_owned()].into_iter().collect();
+    for (snapshot, keep) in [(tagged, Keep::default()), (left_by_eksctl(Scene::new()), by_name)] {
+        let scans = Scans::of(&[snapshot], &Query::default(), &keep);
+
+        let remnants = &scans.remains[0].remnants;
+        let ids: Vec<&str> = remnants.iter().map(|remnant| remnant.id.as_str()).collect();
+        assert_eq!(ids, [NODE, NODES_STACK]);
+    }
+}
+
+#[test]
+fn a_kept_vpc_or_nat_gateway_forbids_the_deletion_of_its_stack_alone() {
+    for id in [HERE, "nat-1"] {
+        let keep: Keep = [id.to_owned()].into_iter().collect();
+
+        let scans = Scans::of(&[left_by_eksctl(Scene::new())], &Query::default(), &keep);
+
+        let [of_nodes, of_cluster] = &scans.remains[0].commands[..] else {
+            panic!("{scans:?}")
+        };
+        assert!(of_nodes.objection().is_none(), "{id}");
+        assert_eq!(
+            of_cluster.objection().map(|objection| objection.about.as_str()),
+            Some(id)
+        );
+    }
+}
+
+#[test]
 fn a_cluster_that_lives_or_was_not_checked_has_no_remains() {
     let changes: [fn(&mut Snapshot); 4] = [
         |snapshot| drop(snapshot.clusters.insert("prod".into(), Some(Cluster::default()).into())),
