@@ -89,3 +89,43 @@ impl RateLimits {
         slots.acquire_owned().await.ok()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn logs_and_route_53_get_no_more_than_their_quotas() {
+        // The most calls at once, and the calls a second after that. Of Route 53's, unmoor takes half.
+        for (action, burst, per_second) in [
+            (log_groups::LIST, 10, 10),
+            (log_groups::DELETE, 10, 10),
+            (log_groups::LIST_TAGS, 5, 5),
+            (Action::ListResourceRecordSets, 25, 5),
+            (Action::ChangeResourceRecordSets, 25, 5),
+        ] {
+            let buckets = Bucket::all_for(action, false);
+            assert_eq!(buckets.len(), 1, "{action:?}");
+            let quota = buckets[0].quota();
+            assert!(quota.burst_size().get() < burst, "{action:?}");
+            assert_eq!(
+                quota.replenish_interval(),
+                Duration::from_secs(1) / per_second,
+                "{action:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn logs_counts_each_action_apart_and_route_53_all_together() {
+        for (one, other, is_shared) in [
+            (log_groups::LIST, log_groups::DELETE, false),
+            (Action::ListHostedZones, Action::ChangeResourceRecordSets, true),
+        ] {
+            let is_same = Bucket::all_for(one, false) == Bucket::all_for(other, false);
+            assert_eq!(is_same, is_shared, "{one:?}");
+        }
+    }
+}
