@@ -14,8 +14,7 @@ use super::eks::{Beyond, Deleting, carry_out};
 use super::options::{List, Lists, Recording, Session, list_of};
 use crate::gateways::aws::Aws;
 use crate::gateways::snapshot_file::Saved;
-use crate::inventory::dns::{DnsSearch, DnsZones};
-use crate::inventory::scan::{self, Regions};
+use crate::inventory::scan::{self, Regions, Scanned};
 use crate::report::commands::Speller;
 use crate::report::orphans::{Findings, Format, Swept};
 use crate::report::outcome::Outcome;
@@ -136,12 +135,16 @@ pub async fn run(options: Options) -> Result<Outcome> {
         for snapshot in &saved.snapshots {
             scope.keep.learn(snapshot);
         }
-        findings.sweeps = Some(sweep_each(&aws, &findings.scans.dead, &scope, &Rc::new(dns_search)).await);
+        let scanned = Scanned {
+            snapshots: &saved.snapshots,
+            dns_search: Rc::new(dns_search),
+        };
+        findings.sweeps = Some(sweep_each(&aws, &findings.scans.dead, &scope, &scanned).await);
     }
     findings.outcome(format, &options.beyond.also.items())
 }
 
-async fn sweep_each(home: &Aws, dead: &[Orphan], scope: &Scope, dns_search: &Rc<DnsSearch>) -> Vec<Swept> {
+async fn sweep_each(home: &Aws, dead: &[Orphan], scope: &Scope, scanned: &Scanned<'_>) -> Vec<Swept> {
     let mut regions: Vec<&String> = dead.iter().map(|orphan| &orphan.region).collect();
     regions.sort();
     regions.dedup();
@@ -153,12 +156,12 @@ async fn sweep_each(home: &Aws, dead: &[Orphan], scope: &Scope, dns_search: &Rc<
             .map(move |orphan| (aws, orphan))
     });
     let sweeps = stream::iter(jobs)
-        .map(|(aws, orphan)| sweep(aws, orphan, scope, dns_search))
+        .map(|(aws, orphan)| sweep(aws, orphan, scope, scanned))
         .buffered(SWEEPS_AT_ONCE);
     sweeps.concat().await
 }
 
-async fn sweep(aws: &Aws, orphan: &Orphan, scope: &Scope, dns_search: &Rc<DnsSearch>) -> Vec<Swept> {
+async fn sweep(aws: &Aws, orphan: &Orphan, scope: &Scope, scanned: &Scanned<'_>) -> Vec<Swept> {
     let mut vpc_ids: Vec<Option<String>> = orphan.vpc_ids().into_iter().cloned().map(Some).collect();
     if vpc_ids.is_empty() {
         vpc_ids.push(None);
@@ -178,8 +181,7 @@ async fn sweep(aws: &Aws, orphan: &Orphan, scope: &Scope, dns_search: &Rc<DnsSea
             false,
         );
         sweep.vpc_is_inferred = true;
-        let dns_zones = DnsZones::after(Rc::clone(dns_search));
-        let result = Box::pin(carry_out(aws, sweep, None, dns_zones, false))
+        let result = Box::pin(carry_out(aws, sweep, None, Some(scanned), false))
             .await
             .map(|(report, _)| report);
         swept.push(Swept {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use futures::future::try_join_all;
 use unmoor_core::base::error::{Error, Result};
@@ -23,6 +24,12 @@ pub enum Regions {
     Own,
     Enabled,
     Named(Vec<String>),
+}
+
+/// What a scan hands to its sweeps, so that they need not read the global services again.
+pub struct Scanned<'a> {
+    pub snapshots: &'a [Snapshot],
+    pub dns_search: Rc<DnsSearch>,
 }
 
 /// One snapshot for each region.

@@ -1,6 +1,7 @@
 //! Reads what each step of a sweep asks for.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures::future::join_all;
@@ -19,9 +20,11 @@ use unmoor_core::sweep::{Reads, Sweep, VpcRead};
 use unmoor_core::teardown;
 
 use super::dns::DnsZones;
+use super::global::GlobalListings;
 use super::network::VpcReader;
 use super::outside_vpc::Wanted;
 use super::reader::{OnFailure, Reader, incomplete};
+use super::scan::Scanned;
 use crate::gateways::aws::{Aws, Filter};
 
 /// The work is done by then, and Terraform is waiting to delete the network.
@@ -36,10 +39,12 @@ pub struct SweepReader<'a> {
     /// Listed clusters that may not be described. One matters only if something in the VPC names it.
     denied: BTreeSet<String>,
     dns_zones: DnsZones,
+    /// This region, as a scan saw it. No deletion rests on it.
+    scanned: Option<&'a Snapshot>,
 }
 
 impl<'a> SweepReader<'a> {
-    pub fn open(aws: &'a Aws, sweep: &Sweep, vpc: Option<&Vpc>, dns_zones: DnsZones) -> Self {
+    pub fn open(aws: &'a Aws, sweep: &Sweep, vpc: Option<&Vpc>, scan: Option<&Scanned<'a>>) -> Self {
         let reader = Reader::strict(aws);
         let scope = &sweep.scope;
         let names = if scope.whole_vpc {
@@ -52,12 +57,22 @@ impl<'a> SweepReader<'a> {
             .as_ref()
             .zip(vpc)
             .map(|(id, vpc)| VpcReader::new(reader, id, vpc, names));
+        let mut dns_zones = DnsZones::default();
+        let mut scanned = None;
+        if let Some(scan) = scan {
+            dns_zones = DnsZones::after(Rc::clone(&scan.dns_search));
+            scanned = scan
+                .snapshots
+                .iter()
+                .find(|snapshot| snapshot.region == aws.shell.region);
+        }
         Self {
             reader,
             vpc,
             elsewhere: BTreeMap::new(),
             denied: BTreeSet::new(),
             dns_zones,
+            scanned,
         }
     }
 
@@ -162,9 +177,17 @@ impl<'a> SweepReader<'a> {
             };
         }
         let outside = &mut snapshot.outside_vpc;
-        let kinds: Vec<_> = OutsideKind::iter()
+        let mut kinds: Vec<_> = OutsideKind::iter()
             .filter(|kind| outside.gap(*kind) == Some(&Gap::NotRead))
             .collect();
+        if let Some(scanned) = self.scanned {
+            // If they were to be deleted, the sweep has a newer listing.
+            if kinds.contains(&OutsideKind::InstanceProfile) {
+                outside.instance_profiles = scanned.outside_vpc.instance_profiles.clone();
+            }
+            outside.accelerators = scanned.outside_vpc.accelerators.clone();
+            kinds.retain(|kind| !GlobalListings::has(*kind));
+        }
         reader
             .add_outside_vpc(
                 outside,

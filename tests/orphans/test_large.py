@@ -77,6 +77,9 @@ def test_zones_are_read_once_and_then_only_the_records_to_delete(aws, run, job):
 
     assert {key for key in before - present(aws) if "example" in key} == doomed
     assert whole_readings(aws) == {zone.id: 1, bystander.id: 1}
+    assert len(aws.helper_calls("iam:ListInstanceProfiles")) == 1
+    searches = [call.params for call in aws.helper_calls("tag:GetResources")]
+    assert str(searches).count("globalaccelerator") == 1
 
 
 def test_a_record_that_is_repointed_after_the_scan_stays(aws, scan):

@@ -22,8 +22,8 @@ use crate::execute::cleaner::{Cleaner, Queue};
 use crate::gateways::aws::Aws;
 use crate::gateways::kube::Access;
 use crate::gateways::snapshot_file::Saved;
-use crate::inventory::dns::DnsZones;
 use crate::inventory::network::find_vpc;
+use crate::inventory::scan::Scanned;
 use crate::inventory::sweep::SweepReader;
 use crate::inventory::{Reader, cluster, incomplete};
 use crate::report::commands::Speller;
@@ -43,7 +43,7 @@ pub struct Waiting {
 }
 
 pub(super) async fn run(aws: &Aws, sweep: Sweep, waiting: Option<&Waiting>, common: &Common) -> Result<Report> {
-    let (report, snapshot) = carry_out(aws, sweep, waiting, DnsZones::default(), common.session.json).await?;
+    let (report, snapshot) = carry_out(aws, sweep, waiting, None, common.session.json).await?;
     common.recording.save(&Saved {
         shell: aws.shell.clone(),
         question: None,
@@ -82,7 +82,7 @@ pub async fn carry_out(
     aws: &Aws,
     mut sweep: Sweep,
     waiting: Option<&Waiting>,
-    dns_zones: DnsZones,
+    scan: Option<&Scanned<'_>>,
     as_json: bool,
 ) -> Result<(Report, Snapshot)> {
     let notes = Notes::new(
@@ -93,7 +93,7 @@ pub async fn carry_out(
         Some(id) => find_vpc(aws, id).await?,
         None => None,
     };
-    let mut reader = SweepReader::open(aws, &sweep, vpc.as_ref(), dns_zones);
+    let mut reader = SweepReader::open(aws, &sweep, vpc.as_ref(), scan);
     let snapshot = reader.begin(&sweep).await?;
     let occasion = Occasion::of_sweep(&sweep, &snapshot, aws.waiter().timeout());
     if sweep.is_pointless(&snapshot) {
