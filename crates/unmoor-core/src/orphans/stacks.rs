@@ -138,7 +138,7 @@ fn remnants<'a>(snapshot: &'a Snapshot, keep: &Keep) -> BTreeMap<&'a str, Vec<Re
     let mut by_name: BTreeMap<&str, Vec<Remnant>> = BTreeMap::new();
     let mut add = |cluster: Option<&'a str>, tags: &Tags, remnant: Remnant| {
         // A kept stack's NAT gateway would otherwise seem to have outlasted its stack, and get a command of its own.
-        let is_in_kept_stack = remnant.stack.as_ref().is_some_and(|stack| kept_stacks.contains(&stack));
+        let is_in_kept_stack = remnant.stack.as_ref().is_some_and(|stack| kept_stacks.contains(stack));
         if let Some(name) = cluster
             && !is_in_kept_stack
             && !marks::is_kept(tags)
