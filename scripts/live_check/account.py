@@ -36,6 +36,10 @@ class Account:
         self.elb = self._client("elb")
         self.elbv2 = self._client("elbv2")
         self.iam = self._client("iam")
+        # An older one would fail at the first listing of ENIs, with the cluster already billed.
+        request = self.ec2.meta.service_model.shape_for("DescribeNetworkInterfacesRequest")
+        if "IncludeManagedResources" not in request.members:
+            raise Refusal("boto3 is too old; run python3 -m pip install --upgrade boto3")
 
     def _client(self, service: str) -> Any:
         retries = Config(retries={"mode": "standard", "max_attempts": 8})

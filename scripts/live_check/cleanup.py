@@ -2,10 +2,8 @@
 
 import time
 
-from botocore.exceptions import ClientError
-
-from live_check.account import POLL_SECONDS, Account, code_of
-from live_check.inventory import Inventory
+from live_check.account import AWS_ERRORS, POLL_SECONDS, Account, code_of
+from live_check.inventory import Inventory, Resource
 from live_check.run import Failure, Run, say
 from live_check.terraform import Terraform
 
@@ -28,8 +26,31 @@ def clean_up(account: Account, run: Run, terraform: Terraform) -> None:
 
 
 def what_is_left(account: Account, run: Run, terraform: Terraform) -> list[str]:
-    in_aws = [str(resource) for resource in Inventory(account, run).resources()]
-    return in_aws + [f"{address}, in Terraform's state" for address in terraform.addresses()]
+    resources, errors = _read(account, run)
+    return [
+        *map(str, resources),
+        *(f"{address}, in Terraform's state" for address in terraform.addresses()),
+        *(f"perhaps more, since a listing failed: {error}" for error in sorted(errors)),
+    ]
+
+
+def _read(account: Account, run: Run) -> tuple[list[Resource], set[str]]:
+    """What can be listed, and the errors of what cannot.
+
+    Credentials that may not use EKS or ELB fail the run, and must still get the rest deleted.
+    """
+    try:
+        inventory = Inventory(account, run)
+    except AWS_ERRORS as error:
+        return [], {str(error)}
+    resources: list[Resource] = []
+    errors: set[str] = set()
+    for listing in inventory.listings():
+        try:
+            resources.extend(listing())
+        except AWS_ERRORS as error:
+            errors.add(str(error))
+    return resources, errors
 
 
 def _delete_leftovers(account: Account, run: Run) -> None:
@@ -39,7 +60,7 @@ def _delete_leftovers(account: Account, run: Run) -> None:
     empty_readings = 0
     # One empty reading can be stale, and miss what was made just before an interrupt.
     while empty_readings < 2 and time.monotonic() < deadline:
-        resources = Inventory(account, run).resources()
+        resources, _ = _read(account, run)
         due = [(each, each.delete) for each in resources if each.delete and each.id not in refused]
         empty_readings = 0 if due else empty_readings + 1
         for resource, delete in due:
@@ -47,7 +68,7 @@ def _delete_leftovers(account: Account, run: Run) -> None:
                 continue
             try:
                 delete()
-            except ClientError as error:
+            except AWS_ERRORS as error:
                 if not code_of(error).endswith((*_STILL_HELD, "NotFound")):
                     say(f"Cannot delete {resource}: {error}")
                     refused.add(resource.id)

@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import traceback
 from enum import IntEnum
 from pathlib import Path
 
@@ -98,6 +99,7 @@ def _new_run(options: argparse.Namespace) -> Exit:
         _ask()
     try:
         run.folder.mkdir(parents=True, mode=0o700)
+        run.lock()
         run.save()
         terraform.prepare()
     except (Failure, OSError, KeyboardInterrupt) as error:
@@ -112,6 +114,9 @@ def _new_run(options: argparse.Namespace) -> Exit:
         say("Interrupted.")
     except (Failure, *AWS_ERRORS) as error:
         say(f"The check stopped: {error}")
+    except Exception:
+        # Raised further, it would exit 1, which says that nothing is left.
+        say(f"The check stopped on a fault of its own:\n{traceback.format_exc()}")
     finally:
         is_clean = _clean_up(account, run, terraform, options.terraform)
         (run.folder / "report.md").write_text(report.markdown())
@@ -127,6 +132,7 @@ def _clean_up_earlier_run(options: argparse.Namespace) -> Exit:
         raise Refusal(f"that run was in account {run.account_id}, not {options.account_id}")
     if options.endpoint_url not in (None, run.endpoint_url):
         raise Refusal(f"that run was at {run.endpoint_url or 'AWS'}, not {options.endpoint_url}")
+    run.lock()
     account, terraform = _connect(run, options.terraform)
     is_clean = _clean_up(account, run, terraform, options.terraform)
     return Exit.DONE if is_clean else Exit.SOMETHING_IS_LEFT
@@ -176,14 +182,16 @@ def _check(account: Account, run: Run, terraform: Terraform, report: Report) -> 
 
 def _clean_up(account: Account, run: Run, terraform: Terraform, program: str) -> bool:
     """Returns whether nothing is left."""
+    # A closed terminal does not ask for a cluster to be left running.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     say("Cleaning up. Another interrupt stops this, and lists what is left.")
     try:
         cleanup.clean_up(account, run, terraform)
-    except (KeyboardInterrupt, *AWS_ERRORS) as error:
+    except (KeyboardInterrupt, Exception) as error:
         say(f"The clean-up stopped: {str(error) or 'interrupted'}")
     try:
         left = cleanup.what_is_left(account, run, terraform)
-    except (KeyboardInterrupt, *AWS_ERRORS) as error:
+    except (KeyboardInterrupt, Exception) as error:
         left = [f"unknown, since the account was not read: {str(error) or 'interrupted'}"]
     if not left:
         say("Nothing is left.")

@@ -34,25 +34,32 @@ class Inventory:
             self._has_cluster = bool(account.eks.describe_cluster(name=run.name))
         # While the cluster lives, what EKS made is in use, and Auto Mode would make it again.
         self._keys = [RUN_TAG] if self._has_cluster else [RUN_TAG, *_TAGS_OF_EKS]
+        self._vpc_id = run.vpc_id
+        # An apply that did not finish gave no ID, and EKS may have left things in its VPC.
+        if not self._vpc_id and (vpcs := self._tagged("describe_vpcs", "Vpcs")):
+            self._vpc_id = vpcs[0]["VpcId"]
 
     def resources(self) -> list[Resource]:
-        """In an order in which they can be deleted."""
+        return [resource for listing in self.listings() for resource in listing()]
+
+    def listings(self) -> list[Callable[[], Iterator[Resource]]]:
+        """In an order in which their resources can be deleted."""
         return [
-            *self._balancers(),
-            *self._classic_balancers(),
-            *self._target_groups(),
-            *self._instances(),
-            *self._enis(),
-            *self._security_groups(),
-            *self._stack(),
+            self._balancers,
+            self._classic_balancers,
+            self._target_groups,
+            self._instances,
+            self._enis,
+            self._security_groups,
+            self._stack,
         ]
 
     def _is_ours(self, resource: Fields) -> bool:
         return any(tags_of(resource).get(key) == self._run.name for key in self._keys)
 
     def _in_vpc(self, client: object, operation: str, items: str, key: str) -> list[Fields]:
-        everything = listed(client, operation, items) if self._run.vpc_id else []
-        return [each for each in everything if each.get(key) == self._run.vpc_id]
+        everything = listed(client, operation, items) if self._vpc_id else []
+        return [each for each in everything if each.get(key) == self._vpc_id]
 
     def _elbv2_arns(self, operation: str, kind: str) -> Iterator[str]:
         elbv2 = self._account.elbv2
@@ -105,7 +112,7 @@ class Inventory:
                 yield Resource("instance", each["InstanceId"], delete)
 
     def _enis(self) -> Iterator[Resource]:
-        for each in self._account.enis({"vpc-id": self._run.vpc_id}) if self._run.vpc_id else []:
+        for each in self._account.enis({"vpc-id": self._vpc_id}) if self._vpc_id else []:
             # The control plane's have no tags.
             of_gone_cluster = not self._has_cluster and is_control_plane(each, self._run)
             if self._is_ours(each) or of_gone_cluster:
@@ -122,9 +129,9 @@ class Inventory:
                 ec2.revoke_security_group_ingress(GroupId=group["GroupId"], IpPermissions=rules)
             ec2.delete_security_group(GroupId=group["GroupId"])
 
-        if not self._run.vpc_id:
+        if not self._vpc_id:
             return
-        in_vpc = as_filters({"vpc-id": self._run.vpc_id})
+        in_vpc = as_filters({"vpc-id": self._vpc_id})
         for each in listed(ec2, "describe_security_groups", "SecurityGroups", Filters=in_vpc):
             if self._is_ours(each):
                 yield Resource("security group", each["GroupId"], partial(delete, each))
@@ -151,4 +158,4 @@ class Inventory:
 
 
 def is_control_plane(eni: Fields, run: Run) -> bool:
-    return bool(eni["Description"] == f"Amazon EKS {run.name}")
+    return bool(eni.get("Description") == f"Amazon EKS {run.name}")

@@ -97,7 +97,8 @@ class Maker:
             SubnetId=network.subnets[0],
             SecurityGroupIds=[network.node_security_group, network.cluster_security_group],
             UserData=_SERVE,
-            MetadataOptions={"HttpTokens": "required"},
+            # An account can turn tags in the metadata on, and EC2 then refuses keys with a slash.
+            MetadataOptions={"HttpTokens": "required", "InstanceMetadataTags": "disabled"},
             TagSpecifications=_tagging(tags, "instance", "volume"),
         )["Instances"][0]["InstanceId"]
 

@@ -70,7 +70,8 @@ class Report:
         return "\n".join([*lines, ""])
 
     def _add(self, assumption: Assumption, result: str, detail: str) -> None:
-        masked = _IDENTIFIER.sub("ID", detail.replace(self._run.name, "CLUSTER"))
+        unnamed = detail.replace(self._run.name, "CLUSTER").replace(self._run.account_id, "ID")
+        masked = _IDENTIFIER.sub("ID", unnamed)
         self._findings[assumption] = Finding(result, " ".join(masked.replace("|", "/").split()))
         say(f"{result}: {assumption.value}")
 

@@ -1,7 +1,9 @@
 """One run of the check: its settings, and the folder that lets a later command clean up."""
 
 import contextlib
+import fcntl
 import json
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -42,6 +44,16 @@ class Run:
     def name(self) -> str:
         """Also the cluster's name."""
         return f"unmoor-live-{self.id}"
+
+    def lock(self) -> None:
+        """Until this process ends. Beside a run, a clean-up would miss what is made after it."""
+        try:
+            fcntl.flock(os.open(self.folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise Refusal(f"the run of {self.folder} is still going; stop it first") from error
+        except OSError:
+            # Some network file systems have no such locks.
+            pass
 
     def save(self) -> None:
         record = {key: value for key, value in asdict(self).items() if key != "folder"}

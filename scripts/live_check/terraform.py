@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -80,8 +81,11 @@ class Terraform:
             child.wait()
         except KeyboardInterrupt:
             child.send_signal(signal.SIGINT)
-            say(f"Waiting for {self._program} to save its state")
-            child.wait()
+            # Until it has ended, the state lacks what it is making, and a clean-up would miss that.
+            while child.poll() is None:
+                with suppress(KeyboardInterrupt):
+                    say(f"Waiting for {self._program} (process {child.pid}) to save its state")
+                    child.wait()
             raise
         if child.returncode != 0:
             raise Failure(f"{self._program} {args[0]} failed; see {self.log}")

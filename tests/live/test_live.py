@@ -1,11 +1,14 @@
 """scripts/live, against the local AWS."""
 
+import fcntl
+import json
 import os
 import re
 import shlex
 import signal
 import sys
 
+import botocore.session
 import pytest
 
 from eks.stage import Stage
@@ -78,6 +81,44 @@ def test_it_changes_nothing_in_another_account_or_without_a_yes(aws, live):
     live.folder.mkdir()
     assert "exists" in live().expect(2).stderr
     assert {call.action for call in aws.calls} == {"sts:GetCallerIdentity"}
+
+
+def test_a_boto3_that_could_not_clean_up_is_refused(live, tmp_path):
+    loader = botocore.session.get_session().get_component("data_loader")
+    model = loader.load_service_model("ec2", "service-2")
+    del model["shapes"]["DescribeNetworkInterfacesRequest"]["members"]["IncludeManagedResources"]
+    folder = tmp_path / "models/ec2" / model["metadata"]["apiVersion"]
+    folder.mkdir(parents=True)
+    (folder / "service-2.json").write_text(json.dumps(model))
+
+    refused = live(stdin=None, env={"AWS_DATA_PATH": str(tmp_path / "models")}).expect(2)
+
+    assert "boto3 is too old" in refused.stderr
+
+
+def test_a_clean_up_spares_a_run_that_goes_on_and_does_what_it_may(aws, live):
+    """The run's apply never finished, so only a tag tells its VPC."""
+    record = {"id": "0123456789", "account_id": ACCOUNT_ID, "region": aws.ec2.meta.region_name}
+    record |= {"endpoint_url": aws.url, "fargate": False, "auto_mode": False}
+    live.folder.mkdir()
+    (live.folder / "run.json").write_text(json.dumps(record))
+    net = aws.seed.network()
+    ours, strangers = (aws.seed.eni(net.subnets[0], "made by hand") for _ in range(2))
+    tag = {"Key": "unmoor/live-check", "Value": live.cluster}
+    aws.ec2.create_tags(Resources=[net.vpc, ours], Tags=[tag])
+    aws.faults.deny("elasticloadbalancing:DescribeLoadBalancers", everyone=True)
+
+    held = os.open(live.folder, os.O_RDONLY)
+    fcntl.flock(held, fcntl.LOCK_EX)
+    assert "still going" in live("--clean-up", live.folder).expect(2).stderr
+    os.close(held)
+    assert aws.exists(ours)
+
+    said = live("--clean-up", live.folder).expect(3).stdout
+
+    assert (aws.exists(ours), aws.exists(strangers)) == (False, True)
+    assert f"  - VPC {net.vpc}\n" in said
+    assert "a listing failed" in said
 
 
 @pytest.mark.thorough
