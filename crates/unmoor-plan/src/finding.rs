@@ -134,6 +134,8 @@ pub enum Doubt {
     Differences(Vec<Difference>),
     NoIdentity,
     ProvisionerWouldNotRun,
+    /// The `for_each` keys differ, and the object or its module instance holds a secret.
+    SecretOfAnotherKey,
     /// The new object has another type, and the plan does not know yet what identifies it.
     SuccessorIsUnknown,
     NoImportId,

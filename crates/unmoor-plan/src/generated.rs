@@ -6,6 +6,21 @@
 /// The `keepers` of a password say when it is rotated, unless one of them says whose it is.
 const OWNER_WORDS: [&str; 4] = ["name", "user", "owner", "mail"];
 
+/// Ends of the types that issue a credential. Plans before Terraform 0.15 mark nothing as sensitive.
+const CREDENTIALS: [&str; 7] = [
+    "_access_key",
+    "_account_key",
+    "_api_key",
+    "_credential",
+    "_login_profile",
+    "_password",
+    "_token",
+];
+
+pub fn is_credential(resource_type: &str) -> bool {
+    CREDENTIALS.iter().any(|end| resource_type.ends_with(end))
+}
+
 /// What a resource type generates, which its inputs do not show.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Generated {

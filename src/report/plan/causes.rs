@@ -161,6 +161,9 @@ fn reason_to_doubt(doubt: &Doubt) -> String {
              If they are one job, use --accept-unique"
                 .into()
         }
+        Doubt::SecretOfAnotherKey => "the for_each keys differ, and a move could give one owner's secret to another. \
+             If only the key was renamed, write the moved block yourself"
+            .into(),
         Doubt::SuccessorIsUnknown => "the type differs, and what identifies the new one is not known yet".into(),
         Doubt::NoImportId => {
             "the type differs, and the state has no single ID that can be written for an import".into()

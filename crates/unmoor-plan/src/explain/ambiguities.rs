@@ -7,7 +7,7 @@ use super::evidence::Comparison;
 use crate::context::Context;
 use crate::finding::{Advice, Cause, Doubt, Finding};
 use crate::identity::{Weight, family};
-use crate::pairing::{ChangeRef, Object, Pairing, is_another_job};
+use crate::pairing::{ChangeRef, Object, Pairing, have_other_keys, is_another_job};
 use crate::providers::Sameness;
 
 const MOST_CHOICES: usize = 6;
@@ -46,7 +46,7 @@ pub fn explain<'p>(context: &Context, pairing: &Pairing<'p, '_>, retyped: &HashS
                 ambiguities
                     .explained
                     .extend(old.iter().map(|change| change.address.as_str()));
-                ambiguities.findings.push(may_have_moved(context, &old, &new));
+                ambiguities.findings.push(may_have_moved(context, pairing, &old, &new));
             } else if let ([old], [new]) = (&deleted[..], &created[..]) {
                 let differences = Comparison::of(old.change, new.change).differences(context);
                 if !differences.is_empty() {
@@ -103,23 +103,27 @@ fn by_candidates<'p>(deleted: &[&Object<'p>], created: &[&Object]) -> BTreeMap<V
     groups
 }
 
-fn may_have_moved(context: &Context, old: &[ChangeRef], new: &[ChangeRef]) -> Finding {
+fn may_have_moved(context: &Context, pairing: &Pairing, old: &[ChangeRef], new: &[ChangeRef]) -> Finding {
     let obstacle = obstacle_to_move(context, old[0], new[0]);
     let can_move = obstacle.is_none();
+    let has_secret = pairing.could_pass_on_a_secret(old[0], new[0]);
     let doubt = match obstacle {
         Some(obstacle) if new.len() == 1 => obstacle,
         _ if old.len() > 1 || new.len() > 1 => Doubt::SeveralFit,
-        _ if is_another_job(context, old[0], new[0]) => Doubt::ProvisionerWouldNotRun,
+        _ if is_another_job(context, old[0], new[0]) && !has_secret => Doubt::ProvisionerWouldNotRun,
         _ => {
             let differences = Comparison::of(old[0], new[0]).differences(context);
-            if differences.is_empty() {
-                Doubt::NoIdentity
-            } else {
+            if !differences.is_empty() {
                 Doubt::Differences(differences)
+            } else if has_secret {
+                Doubt::SecretOfAnotherKey
+            } else {
+                Doubt::NoIdentity
             }
         }
     };
-    let is_near_miss = matches!(doubt, Doubt::Differences(_)) && !context.settings.accept_unique;
+    let flag_would_help = !context.settings.accept_unique && !have_other_keys(old[0], new[0]);
+    let is_near_miss = matches!(doubt, Doubt::Differences(_)) && flag_would_help;
     let (old, new) = (addresses(old), addresses(new));
     let cause = Cause::MayHaveMoved {
         old: old.clone(),

@@ -18,7 +18,8 @@ use std::{
 
 use unmoor_core::terraform::address;
 
-pub use self::object::{Basis, ChangeRef, Object, Pair, is_another_job};
+use self::object::holds_a_secret;
+pub use self::object::{Basis, ChangeRef, Object, Pair, have_other_keys, is_another_job};
 use crate::context::Context;
 use crate::identity::{family, path_hash};
 use crate::providers::Sameness;
@@ -150,6 +151,9 @@ impl<'p, 'c> Pairing<'p, 'c> {
         if !is_accepted && basis != Basis::Siblings && is_another_job(self.context, old.change, new.change) {
             return;
         }
+        if is_accepted && self.could_pass_on_a_secret(old.change, new.change) {
+            return;
+        }
         let has_same_provider = match self.context.providers.compare(old.change, new.change) {
             Sameness::Same => true,
             Sameness::Unknown => is_accepted,
@@ -166,6 +170,24 @@ impl<'p, 'c> Pairing<'p, 'c> {
             if from != to {
                 self.note_as_moving(from);
             }
+        }
+    }
+
+    /// If Alice leaves as Bob joins, `["alice"]` and `["bob"]` are each other's only fit, and he would get her password.
+    /// So would he if any other object of `module.user["alice"]` moved, since its siblings follow it.
+    /// A key that is only added or dropped, as by a module around the block, changes no owner.
+    pub fn could_pass_on_a_secret(&self, old: ChangeRef, new: ChangeRef) -> bool {
+        let lacks_a_key_of = |instance: &str, other: &str| {
+            let keys = address::names(instance);
+            address::names(other).iter().any(|key| !keys.contains(key))
+        };
+        if !lacks_a_key_of(&new.address, &old.address) || !lacks_a_key_of(&old.address, &new.address) {
+            return false;
+        }
+        let scopes = address::scopes(&old.address);
+        match scopes.into_iter().find(|scope| lacks_a_key_of(&new.address, scope)) {
+            Some(module) => self.under(module).any(|object| holds_a_secret(object.change)),
+            None => holds_a_secret(old),
         }
     }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 use unmoor_core::terraform::address;
 
 use crate::context::Context;
+use crate::generated::{Generated, is_credential};
 use crate::identity::{Fingerprint, family};
 use crate::input::plan::{Action, ResourceChange};
 
@@ -137,12 +138,19 @@ pub fn is_another_job(context: &Context, old: ChangeRef, new: ChangeRef) -> bool
     block.is_some_and(|block| !block.provisioners.is_absent())
 }
 
+/// Whether the object in the state has a value that its owner must not share.
+pub(super) fn holds_a_secret(old: ChangeRef) -> bool {
+    Generated::by(&old.resource_type).needs_same_key()
+        || is_credential(&old.resource_type)
+        || old.change.before_sensitive.mentions("true")
+}
+
 /// `["alice"]` and `["bob"]` are two people, unless the objects themselves say otherwise.
 pub fn keys_differ(old: &Object, new: &Object) -> bool {
     have_other_keys(old.change, new.change)
 }
 
-fn have_other_keys(old: ChangeRef, new: ChangeRef) -> bool {
+pub fn have_other_keys(old: ChangeRef, new: ChangeRef) -> bool {
     let old_keys = address::names(&old.address);
     let new_keys = address::names(&new.address);
     !old_keys.is_empty() && !new_keys.is_empty() && old_keys != new_keys

@@ -219,6 +219,60 @@ fn accept_unique_overlooks_only_what_may_change_in_place() {
 }
 
 #[test]
+fn accept_unique_moves_no_secret_to_another_key() {
+    use FindingKind::{Ambiguous, Moved};
+    let (alice, bob) = (r#"["alice"]"#, r#"["bob"]"#);
+    for (old_block, new_block, new_key, is_sensitive, kind) in [
+        ("random_password.user", "random_password.user", bob, false, Ambiguous),
+        ("aws_iam_access_key.a", "aws_iam_access_key.b", bob, false, Ambiguous),
+        ("acme_login.user", "acme_login.user", bob, true, Ambiguous),
+        ("aws_eip.nat", "aws_eip.nat", bob, false, Moved),
+        ("random_password.user", "random_password.login", alice, true, Moved),
+        (
+            "module.a.random_password.x",
+            "module.b.random_password.x",
+            alice,
+            true,
+            Moved,
+        ),
+        (
+            "random_password.x",
+            r#"module.env["prod"].random_password.x"#,
+            alice,
+            true,
+            Moved,
+        ),
+    ] {
+        let mut old = leaves(
+            &format!("{old_block}{alice}"),
+            json!({"length": 20, "result": "hush-hush"}),
+        );
+        old["change"]["before_sensitive"] = json!({"result": is_sensitive});
+        let changes = [old, create(&format!("{new_block}{new_key}"), json!({"length": 20}))];
+        let review = review_with(&accepting_unique(true), &plan(CURRENT, &changes), "");
+        assert_eq!(Vec::from_iter(kinds(&review)), [kind], "{changes:?}");
+    }
+}
+
+#[test]
+fn accept_unique_moves_no_sibling_that_a_secret_would_follow_to_another_key() {
+    for (new_module, is_moved) in [(r#"module.user["bob"]"#, false), (r#"module.login["alice"]"#, true)] {
+        let mut changes = Vec::new();
+        for block in ["time_rotating.this", "random_password.this"] {
+            changes.push(leaves(&format!(r#"module.user["alice"].{block}"#), json!({})));
+            changes.push(create(&format!("{new_module}.{block}"), json!({})));
+        }
+        let review = review_with(&accepting_unique(true), &plan(CURRENT, &changes), "");
+        let expected = if is_moved {
+            FindingKind::Moved
+        } else {
+            FindingKind::Ambiguous
+        };
+        assert_eq!(Vec::from_iter(kinds(&review)), [expected], "{new_module}");
+    }
+}
+
+#[test]
 fn retagged_route_tables_are_told_apart_by_their_subnets() {
     let mut changes = Vec::new();
     for (old, new, cidr) in [("a", "y", "10.0.1.0/24"), ("b", "x", "10.0.2.0/24")] {
