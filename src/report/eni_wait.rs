@@ -1,5 +1,6 @@
 //! What `unmoor-eni-wait` says while it waits, and at the end.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -10,6 +11,7 @@ use unmoor_core::base::error::Result;
 use unmoor_core::base::text::{self, REPORT_BUDGET};
 use unmoor_core::eni_owner::OwnerKind;
 use unmoor_core::eni_wait::{LeakedEni, OwnedEnis};
+use unmoor_core::kinds::eni::Eni;
 use unmoor_core::leaks::Parent;
 
 use super::commands::Speller;
@@ -32,19 +34,11 @@ struct Group {
 impl Group {
     fn of(OwnedEnis { owner, enis, remedies }: &OwnedEnis, speller: &Speller) -> Self {
         let interfaces: Vec<String> = enis.iter().map(|eni| eni.id.clone()).collect();
-        let mut summary = format!("{owner}: {}", text::some_of(&interfaces, MOST_IDS_SHOWN));
-        if enis.iter().all(|eni| eni.detached) {
-            summary += " (detached)";
-        }
-        if let Some(eni) = enis
-            .iter()
-            .find(|eni| owner.kind == OwnerKind::Unknown && !eni.description.is_empty())
-        {
-            summary += &format!(
-                ", described as \"{}\"",
-                text::shorten(&text::one_line(&eni.description), 80)
-            );
-        }
+        let summary = if owner.kind == OwnerKind::Unknown {
+            format!("{owner}: {}", described(enis))
+        } else {
+            format!("{owner}: {}", listed(enis))
+        };
         let commands = remedies.iter().flat_map(|ruling| speller.lines(ruling)).collect();
         Self {
             kind: owner.kind,
@@ -54,6 +48,39 @@ impl Group {
             summary,
         }
     }
+}
+
+fn listed(enis: &[&Eni]) -> String {
+    let mut list = text::some_of(enis.iter().map(|eni| &eni.id), MOST_IDS_SHOWN);
+    if enis.iter().all(|eni| eni.detached) {
+        list += " (detached)";
+    }
+    list
+}
+
+/// ENIs of no known owner can have several, and their types and descriptions are the only clues.
+fn described(enis: &[&Eni]) -> String {
+    let mut by_clues: BTreeMap<String, Vec<&Eni>> = BTreeMap::new();
+    for &eni in enis {
+        let mut clues = String::new();
+        if !matches!(eni.interface_type.as_str(), "" | "interface") {
+            clues += &format!(", of type {}", text::one_line(&eni.interface_type));
+        }
+        if !eni.description.is_empty() {
+            let description = text::shorten(&text::one_line(&eni.description), 80);
+            clues += &format!(", described as \"{description}\"");
+        }
+        by_clues.entry(clues).or_default().push(eni);
+    }
+    let mut parts = Vec::new();
+    for (clues, alike) in by_clues.iter().take(MOST_IDS_SHOWN) {
+        parts.push(format!("{}{clues}", listed(alike)));
+    }
+    let others: usize = by_clues.values().skip(MOST_IDS_SHOWN).map(Vec::len).sum();
+    if others > 0 {
+        parts.push(format!("and {others} more"));
+    }
+    parts.join("; ")
 }
 
 #[derive(Default)]
@@ -143,5 +170,26 @@ pub fn deleted(LeakedEni { id, parent, .. }: &LeakedEni) -> String {
     match parent {
         Parent::Instance(instance) => format!("deleted {id}: detached, and its instance {instance} is gone"),
         Parent::Cluster(name) => format!("deleted {id}: detached, and its cluster {name} is gone"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unknown_enis_keep_their_own_descriptions_and_unusual_types() {
+        let eni = |id: &str, interface_type: &str, description: &str| Eni {
+            id: id.into(),
+            interface_type: interface_type.into(),
+            description: description.into(),
+            ..Eni::default()
+        };
+        let (plain, new) = (eni("eni-1", "interface", "one"), eni("eni-2", "novel", "two"));
+
+        assert_eq!(
+            described(&[&plain, &new]),
+            r#"eni-1, described as "one"; eni-2, of type novel, described as "two""#
+        );
     }
 }
