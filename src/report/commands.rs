@@ -93,6 +93,23 @@ impl Speller {
         self.keeping("sweep --cluster-name {} --vpc-id {}", &[cluster, vpc_id], Vec::new())
     }
 
+    /// Shows the name that CloudFormation gave to a resource, or to each of the stack's.
+    pub fn stack_lookup(&self, stack: &str, logical_id: Option<&str>) -> String {
+        match logical_id {
+            Some(id) => self.aws(
+                "cloudformation describe-stack-resource --stack-name {} --logical-resource-id {} --query {}",
+                &[stack, id, "StackResourceDetail.PhysicalResourceId"],
+            ),
+            None => self.aws("cloudformation describe-stack-resources --stack-name {}", &[stack]),
+        }
+    }
+
+    /// The reader puts the role's name in the place of `ROLE`.
+    pub fn why_of_role(&self, account: &str) -> String {
+        let arn = format!("arn:{}:iam::{account}:role/ROLE", partition_of(&self.shell.region));
+        self.keeping("why {}", &[arn.as_str()], Vec::new())
+    }
+
     pub fn wait(&self, wait: &Wait, condition: Option<&Condition>) -> String {
         let command = match wait {
             Wait::Instance(id) => self.aws("ec2 wait instance-terminated --instance-ids {}", &[id]),

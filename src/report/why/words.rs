@@ -370,9 +370,16 @@ pub fn advice(advice: &Advice, speller: &Speller) -> String {
         }
         Advice::RestoreAccess => "create the entry again, and make the Kubernetes resources depend on it",
         Advice::RenewToken => "destroy again, and let the provider fetch its tokens with an exec block",
-        Advice::FindRole => {
-            "`aws cloudformation describe-stack-resources --stack-name STACK` gives the role's name, \
-             and `unmoor why` with its ARN gives the profiles; take the role out of them"
+        Advice::FindRole {
+            stack,
+            logical_id,
+            account,
+        } => {
+            return format!(
+                "`{}` gives the role's name, and with it `{}` gives the profiles; take the role out of them",
+                speller.stack_lookup(stack, logical_id.as_deref()),
+                speller.why_of_role(account),
+            );
         }
         Advice::Dangles => {
             "its load balancer is gone, unless another account or region has it; check that, and delete it"

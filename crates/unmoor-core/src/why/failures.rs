@@ -77,6 +77,14 @@ static AWAITED_BALANCERS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"waiting ?for ?(?:AWS ?)?load ?balancers ?to ?be ?deleted: ?([\w-]+(?:, ?[\w-]+)*)"));
 static ROLE_IN_PROFILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"must remove roles from instance profile"));
 static LOGICAL_ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"AWS::IAM::Role(?:/|\s*\|\s*)([A-Za-z0-9]+)[: |]"));
+/// As eksctl and the CDK name it.
+static FAILED_STACK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"waiting for CloudFormation stack "([A-Za-z][A-Za-z0-9-]*)""#,
+        r"|AWS::CloudFormation::Stack/([A-Za-z][A-Za-z0-9-]*): DELETE_FAILED",
+        r"|The stack named ([A-Za-z][A-Za-z0-9-]*) is in a failed state",
+    ))
+});
 static BARE_TIMEOUT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)^(?:context (?:deadline exceeded|canceled)|timeout while waiting|timed out waiting|execution halted)")
 });
@@ -101,7 +109,11 @@ pub struct Failures {
 /// `clusters` are those that the caller knows of besides the log's.
 pub fn failures(log: &Log, clusters: &BTreeSet<String>) -> Failures {
     let clusters = if clusters.is_empty() { &log.clusters } else { clusters };
-    let reader = LogReader { log, clusters };
+    let reader = LogReader {
+        log,
+        clusters,
+        stack: only_failed_stack(log),
+    };
     let mut failures = Failures::default();
     let mut seen = BTreeSet::new();
     for error in &log.errors {
@@ -187,6 +199,20 @@ impl Failures {
 struct LogReader<'a> {
     log: &'a Log,
     clusters: &'a BTreeSet<String>,
+    stack: Option<String>,
+}
+
+/// eksctl deletes several stacks at once and mixes their lines, so of two the log does not show which has the role.
+fn only_failed_stack(log: &Log) -> Option<String> {
+    let mut stacks: BTreeSet<String> = BTreeSet::new();
+    let lines = log.errors.iter().flat_map(|error| &error.lines);
+    for line in lines.filter(|line| line.contains("stack ") || line.contains("Stack/")) {
+        if let Some(found) = FAILED_STACK.captures(line) {
+            let name = found.iter().skip(1).flatten().next();
+            stacks.extend(name.map(|name| name.as_str().to_owned()));
+        }
+    }
+    stacks.pop_first().filter(|_| stacks.is_empty())
 }
 
 fn named(kind: SubjectKind, id: &str, address: Option<&String>) -> Subject {
@@ -252,8 +278,12 @@ impl LogReader<'_> {
             return unfinished;
         }
         if says(&ROLE_IN_PROFILE) && mentioned.as_ref().is_none_or(|subject| subject.kind != Role) {
-            let logical_id = LOGICAL_ID.captures(&text).map(|found| found[1].to_owned());
-            return vec![named(StackRole, logical_id.as_deref().unwrap_or("unknown"), None)];
+            let id = match (&self.stack, LOGICAL_ID.captures(&text)) {
+                (Some(stack), Some(found)) => format!("{stack}/{}", &found[1]),
+                (None, Some(found)) => found[1].to_owned(),
+                (_, None) => "unknown".to_owned(),
+            };
+            return vec![named(StackRole, &id, None)];
         }
         let has_addresses = unbroken.replace(' ', "").contains("mappedpublicaddress");
         match mentioned {

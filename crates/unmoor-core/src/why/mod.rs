@@ -150,7 +150,7 @@ impl Context<'_> {
             SubjectKind::Workloads => return self.workloads(subject),
             SubjectKind::Provider => return Ok(self.lost_provider(subject)),
             SubjectKind::Access => return self.lost_access(subject),
-            SubjectKind::StackRole => return Ok(self.stack_role()),
+            SubjectKind::StackRole => return Ok(self.stack_role(id)),
             _ => {}
         }
         let Some(located) = self.snapshot.subjects.get(&subject.key()).ok_or(Gap::NotRead)?.get()? else {

@@ -56,12 +56,17 @@ impl Context<'_> {
     }
 
     /// The log has only the role's logical ID, which IAM does not know.
-    pub(super) fn stack_role(&self) -> Vec<Node> {
+    pub(super) fn stack_role(&self, id: &str) -> Vec<Node> {
+        let (stack, logical_id) = id.split_once('/').unwrap_or(("STACK", id));
         let removal = self.judge(Remedy::RemoveRoleFromProfile {
             profile: "PROFILE".into(),
             role: "ROLE".into(),
         });
-        let node = About::UnknownProfile.advise(Advice::FindRole);
+        let node = About::UnknownProfile.advise(Advice::FindRole {
+            stack: stack.into(),
+            logical_id: (logical_id != "unknown").then(|| logical_id.to_owned()),
+            account: self.snapshot.account.clone(),
+        });
         vec![node.change(Order::DeleteOwners, removal.only_if(Some(&Condition::Incomplete)))]
     }
 

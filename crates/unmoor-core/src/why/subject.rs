@@ -36,7 +36,8 @@ pub enum SubjectKind {
     /// An API server that refused the destroy. The ID is the cluster's name, and then `:PRINCIPAL` if the log shows
     /// whose access entry was deleted.
     Access,
-    /// A role that CloudFormation could not delete, and does not name. The ID is its logical ID, or `unknown`.
+    /// A role that CloudFormation could not delete, and does not name. The ID is `STACK/LOGICAL_ID`, the
+    /// logical ID alone, or `unknown`.
     StackRole,
 }
 

@@ -271,7 +271,11 @@ pub enum Advice {
     AllowEviction,
     RestoreAccess,
     RenewToken,
-    FindRole,
+    FindRole {
+        stack: String,
+        logical_id: Option<String>,
+        account: String,
+    },
     Dangles,
     GoesWithRecord,
 
@@ -378,7 +382,7 @@ impl Advice {
             | AllowEviction
             | RestoreAccess
             | RenewToken
-            | FindRole
+            | FindRole { .. }
             | Dangles
             | GoesWithRecord => Outlook::Action,
         }

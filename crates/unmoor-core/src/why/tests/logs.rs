@@ -126,7 +126,31 @@ fn a_role_without_a_name_gets_its_cause_and_nothing_to_run() {
 
     let answer = Scene::new().ask_about_log(log);
 
-    assert_eq!(answer.node(&About::UnknownProfile).advice, Some(Advice::FindRole));
+    let advice = &answer.node(&About::UnknownProfile).advice;
+    assert!(matches!(advice, Some(Advice::FindRole { .. })));
     assert!(matches!(answer.remedies()[..], [Remedy::RemoveRoleFromProfile { .. }]));
     answer.assert_runs_nothing();
+}
+
+#[test]
+fn a_role_is_looked_up_in_the_only_stack_that_failed() {
+    let role = "[✖]  AWS::IAM::Role/Workers: DELETE_FAILED must remove roles from instance profile first.\n";
+    let waited = "[✖]  unexpected status \"DELETE_FAILED\" while waiting for CloudFormation stack \"ng-a\"\n";
+    let event = "[✖]  AWS::CloudFormation::Stack/ng-b: DELETE_FAILED The following resource(s) failed to delete\n";
+    let cdk = "Error: The stack named Orders is in a failed state. The following resource(s) failed to delete\n";
+    for (lines, expected) in [
+        (vec![waited, role], "ng-a"),
+        (vec![event, role], "ng-b"),
+        (vec![role, cdk], "Orders"),
+        (vec![waited, event, role], "STACK"),
+        (vec![role], "STACK"),
+    ] {
+        let answer = Scene::new().ask_about_log(&lines.concat());
+
+        let advice = &answer.node(&About::UnknownProfile).advice;
+        let Some(Advice::FindRole { stack, logical_id, .. }) = advice else {
+            panic!("{advice:?}");
+        };
+        assert_eq!((stack.as_str(), logical_id.as_deref()), (expected, Some("Workers")));
+    }
 }
