@@ -40,8 +40,14 @@ def as_tar_gz(files: Files) -> bytes:
     return gzip.compress(_tar(files), compresslevel=6, mtime=0)
 
 
+def xz(data: bytes) -> bytes:
+    """Set for machine code, which is not aligned, and with a window that spans an executable."""
+    settings = {"id": lzma.FILTER_LZMA2, "dict_size": 64 * 2**20, "pb": 0, "lc": 4}
+    return lzma.compress(data, filters=[settings])
+
+
 def as_tar_xz(files: Files) -> bytes:
-    return lzma.compress(_tar(files))
+    return xz(_tar(files))
 
 
 def as_zip(files: Files) -> bytes:

@@ -252,7 +252,7 @@ def test_a_kept_auto_mode_load_balancer_stops_a_destroy_before_the_cluster(aws, 
     assert in_state(tf).keys() == {"terraform_data.cluster", HOOKS["pre_destroy"]}
     assert aws.helper_changes() == []
 
-    tf.apply("-target=module.pre_destroy", keep=["another/api"])
+    tf.apply("-target=module.pre_destroy", keep=[])
     tf.destroy()
 
     assert in_state(tf) == {}

@@ -73,6 +73,7 @@ def units(aws, run, tmp_path):
     return Units(aws, run, tmp_path)
 
 
+@pytest.mark.thorough
 def test_the_recipe_destroys_both_units_in_one_run(aws, units):
     units.apply_and_litter()
     leak_on_nodes(aws, CLUSTER)

@@ -76,6 +76,7 @@ def test_the_manuals_command(as_the_user, use_what_was_installed):
     use_what_was_installed()
 
 
+@pytest.mark.thorough
 def test_from_a_git_url(install, repository, use_what_was_installed):
     install("--git", repository)
     use_what_was_installed()

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -60,7 +61,7 @@ def test_its_pages_name_the_registry_and_link_to_files_of_the_project(repository
             assert path == link or (tools.ROOT / path).exists(), (page, link)
 
 
-def test_it_can_be_written_into_a_clone_of_the_last_release(run, repository, servers, tmp_path):
+def test_it_can_be_written_into_a_clone_of_the_last_release(repository, servers, tmp_path):
     """The URL is given as it is copied for cloning."""
     clone = shutil.copytree(repository, tmp_path / "dist" / REGISTRY_REPOSITORY)
     shutil.copytree(clone / "modules/subnets", clone / "modules/withdrawn")
@@ -71,7 +72,9 @@ def test_it_can_be_written_into_a_clone_of_the_last_release(run, repository, ser
         (tmp_path / "built" / TARGET / name).write_text(f"#!/bin/sh\necho {name} {VERSION}\n")
 
     options = ["--pack", tmp_path / "built", "--out", tmp_path / "dist"]
-    run(sys.executable, SCRIPT, *options, "--url", f"{servers.project_url}.git").expect(0)
+    # With the user's own environment, in which Cargo finds the crates' licences.
+    command = [sys.executable, SCRIPT, *options, "--url", f"{servers.project_url}.git"]
+    subprocess.run(command, check=True)
 
     assert (clone / ".git/HEAD").exists()
     assert not (clone / "modules/withdrawn").exists()

@@ -17,7 +17,7 @@ from rig.terraform import CURRENT, OLD_PROVIDER, OLDEST, TOFU
 
 STACK = (Path(__file__).parent / "stack/main.tf").read_text()
 # OLD_PROVIDER runs on the oldest Terraform.
-ALL = [CURRENT, TOFU, OLD_PROVIDER, thorough(OLDEST)]
+ALL = [CURRENT, TOFU, thorough(OLD_PROVIDER), thorough(OLDEST)]
 REPEATED = [CURRENT, thorough(TOFU), thorough(OLD_PROVIDER), thorough(OLDEST)]
 ORDER = [
     ("module.pre_destroy", "terraform_data.cluster"),

@@ -62,6 +62,7 @@ def test_an_apply_that_removes_the_cluster(stack, toolchain):
     assert_only_the_cluster_gone(wired)
 
 
+@pytest.mark.thorough
 def test_an_apply_that_renames_the_cluster_needs_the_command_that_plan_prints(aws, stack, run):
     control = stack("plain", "cleanup", **SHORT_TIMEOUTS)
     wired = stack("prod", "cleanup")

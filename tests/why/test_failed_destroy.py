@@ -4,6 +4,8 @@ import re
 import textwrap
 from pathlib import Path
 
+import pytest
+
 from rig.aws import ACCOUNT_ID
 from rig.terraform import TOFU
 
@@ -81,6 +83,7 @@ def test_terraforms_coloured_and_json_output(aws, run, why, terraform):
     assert set(case.stack.state()) == {"aws_vpc.this", ADDRESSES["gateway"]}
 
 
+@pytest.mark.thorough
 def test_opentofus_plain_output(aws, why, terraform):
     case = HeldStack(aws, why, terraform(STACK, TOFU))
     failed = case.fail_to_destroy()
