@@ -42,7 +42,7 @@ def as_tar_gz(files: Files) -> bytes:
 
 def xz(data: bytes) -> bytes:
     """Set for machine code, which is not aligned, and with a window that spans an executable."""
-    settings = {"id": lzma.FILTER_LZMA2, "dict_size": 64 * 2**20, "pb": 0, "lc": 4}
+    settings = {"id": lzma.FILTER_LZMA2, "dict_size": 64 * 2**20, "pb": 0, "lc": 4, "nice_len": 273}
     return lzma.compress(data, filters=[settings])
 
 
