@@ -6,7 +6,7 @@ import pytest
 
 from orphans.clusters import alive, dead, in_own_vpc, leftovers, names, surviving
 from rig.aws.calls import denial
-from rig.aws.limits import limit_route_53, lock_regions, slow_pages
+from rig.aws.limits import limit_logs, limit_route_53, lock_regions, slow_pages
 from rig.aws.regions import in_region
 from rig.beyond import Beyond, Zone, dns_name, plain_record, present
 
@@ -51,6 +51,22 @@ def test_global_services_are_read_once_for_all_regions_and_empty_zones_not_at_al
     assert (calls["route53:ListHostedZones"], calls["iam:ListInstanceProfiles"]) == (1, 1)
     searches = [call.params for call in aws.helper_calls("tag:GetResources")]
     assert str(searches).count("globalaccelerator") == 1
+
+
+def test_many_log_groups_are_swept_within_the_rates_of_logs(aws, scan):
+    groups = set()
+    for name in ("ci1", "ci2", "ci3"):
+        dead(aws, name)
+        streams = ("application", "dataplane", "host", "performance", "prometheus")
+        groups |= {Beyond(aws, name).insights_log_group(stream) for stream in streams}
+    limit_logs(aws)
+
+    scan("--cluster", "ci*", "--also", "log-groups", "--yes", code=0)
+
+    assert groups & present(aws) == set()
+    calls = aws.helper_calls("logs:*")
+    # A busy machine can deliver a few calls in a bunch, however evenly they were sent.
+    assert sum(call.error == "ThrottlingException" for call in calls) <= 3
 
 
 def test_no_zone_is_read_for_the_load_balancers_of_live_clusters(aws, scan):

@@ -12,23 +12,34 @@ from rig.aws.regions import state_of
 # From "Amazon Route 53 API throttling": one bucket for all callers and regions of an account.
 ROUTE_53_BUCKET = 50
 ROUTE_53_REFILL = 10
+# From "CloudWatch Logs quotas": each action is counted apart.
+LOGS_CALLS_PER_SECOND = {"DescribeLogGroups": 10, "DeleteLogGroup": 10, "ListTagsForResource": 5}
 # AWS's example of a region lock exempts these, and not the tagging API.
 _GLOBAL_SERVICES = ("iam", "route53", "sts")
 
 
-def limit_route_53(aws: LocalAws) -> Rule:
-    lock, tokens, then = threading.Lock(), float(ROUTE_53_BUCKET), time.monotonic()
+def _limit(aws: LocalAws, action: str, bucket: int, refill: int) -> Rule:
+    lock, tokens, then = threading.Lock(), float(bucket), time.monotonic()
 
     def draw(call: Call) -> None:
         nonlocal tokens, then
         with lock:
             now = time.monotonic()
-            tokens, then = min(ROUTE_53_BUCKET, tokens + (now - then) * ROUTE_53_REFILL), now
+            tokens, then = min(bucket, tokens + (now - then) * refill), now
             if tokens < 1:
                 raise throttling(call)
             tokens -= 1
 
-    return aws.faults.before(draw, "route53:*")
+    return aws.faults.before(draw, action)
+
+
+def limit_route_53(aws: LocalAws) -> Rule:
+    return _limit(aws, "route53:*", ROUTE_53_BUCKET, ROUTE_53_REFILL)
+
+
+def limit_logs(aws: LocalAws) -> None:
+    for operation, rate in LOGS_CALLS_PER_SECOND.items():
+        _limit(aws, f"logs:{operation}", rate, rate)
 
 
 def lock_regions(aws: LocalAws, *allowed: str) -> Rule:
