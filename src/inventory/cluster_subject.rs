@@ -78,13 +78,11 @@ async fn eks_parts(reader: Reader<'_>, name: &str, exists: bool) -> Result<Clust
 
 /// The stacks whose tags name the cluster, and the names of those that have termination protection.
 async fn stacks(aws: &Aws, cluster: &str) -> Result<(Vec<Tagged>, BTreeSet<String>)> {
-    let mut stacks = aws.stacks().await?;
-    stacks.retain(|stack| {
+    super::stacks::with_protection(aws, |stack| {
         let mut tags = stack.tags.0.iter();
         tags.any(|(key, value)| key.ends_with(cluster) || value == cluster)
-    });
-    let protected = super::stacks::protected_among(aws, &stacks).await?;
-    Ok((stacks, protected))
+    })
+    .await
 }
 
 async fn auto_scaling_groups(aws: &Aws, cluster: &str) -> Result<Vec<Tagged>> {

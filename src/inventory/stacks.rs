@@ -18,12 +18,7 @@ impl Reader<'_> {
     pub(super) async fn add_stack_resources(self, snapshot: &mut Snapshot, living: &Fact<Vec<String>>) -> Result<()> {
         let Some(living) = living.known() else { return Ok(()) };
         let is_gone = |cluster: Option<&str>| cluster.is_some_and(|name| !living.iter().any(|other| other == name));
-        let stacks = async {
-            let mut stacks = self.aws.stacks().await?;
-            stacks.retain(|stack| is_gone(cluster_of_stack(&stack.tags)));
-            let protected = protected_among(self.aws, &stacks).await?;
-            Result::Ok((stacks, protected))
-        };
+        let stacks = with_protection(self.aws, |stack| is_gone(cluster_of_stack(&stack.tags)));
         let (stacks, nat_gateways, vpcs) = try_join!(
             self.fact(stacks),
             self.fact(self.aws.all_nat_gateways()),
@@ -53,15 +48,20 @@ impl Reader<'_> {
     }
 }
 
-/// The names of the stacks that have termination protection. They are asked about in turn, as CloudFormation is quick
-/// to throttle.
-pub(super) async fn protected_among(aws: &Aws, stacks: &[Tagged]) -> Result<BTreeSet<String>> {
+/// The wanted stacks, and the names of those that have termination protection. They are asked about in turn, as
+/// CloudFormation is quick to throttle.
+pub(super) async fn with_protection(
+    aws: &Aws,
+    is_wanted: impl Fn(&Tagged) -> bool,
+) -> Result<(Vec<Tagged>, BTreeSet<String>)> {
+    let mut stacks = aws.stacks().await?;
+    stacks.retain(is_wanted);
     let mut protected = BTreeSet::new();
-    for stack in stacks {
+    for stack in &stacks {
         let is_going = ["DELETE_IN_PROGRESS", "DELETE_COMPLETE"].contains(&stack.status.as_str());
         if !is_going && aws.has_termination_protection(&stack.name).await? {
             protected.insert(stack.name.clone());
         }
     }
-    Ok(protected)
+    Ok((stacks, protected))
 }
