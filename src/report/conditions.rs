@@ -71,6 +71,9 @@ pub fn doubt(doubt: &Doubt) -> String {
             "Karpenter's nodes run with that name, as a hosted control plane's would, and EKS has left no trace of it"
                 .into()
         }
+        Doubt::KarpenterNodesServe => {
+            "Karpenter's nodes serve traffic with that name, and never joined an EKS cluster".into()
+        }
         Doubt::InAccount(account) => format!("account {account} has a control plane of that name in this VPC"),
         Doubt::AliasOf(live) => {
             format!("cluster {live} lives in the same VPC, and its controller may be using that name")

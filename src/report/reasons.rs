@@ -181,6 +181,9 @@ fn words(reason: &Reason) -> String {
                 text::some_of(targets, 5)
             )
         }
+        Reason::NewerThanNamesake(cluster) => {
+            format!("it is newer than the cluster {cluster} that lives in another VPC, so it is not a predecessor's")
+        }
         Reason::ForwardsToRival { pool, cluster } => format!(
             "it forwards to {} of cluster {cluster}, which may be alive",
             short_name(pool)
@@ -208,9 +211,14 @@ fn ground(ground: &Ground) -> String {
             )
         }
         Ground::InStack(name) => format!("made by CloudFormation stack {name}, and only adopted by the controller"),
-        Ground::Adopted => "only adopted by the controller: its name is not a generated one, and it is older than the cluster or no object asks for that name".into(),
-Ground::NameNotGiven(proved) => format!("{}; left, because that name was only found on a tag. --cluster-name gives it", proof(proved)),
-Ground::NotAskedFor => "not the cluster's".into(),
+        Ground::Adopted => "only adopted by the controller: its name is not a generated one, \
+            and it is older than the cluster or no object asks for that name"
+            .into(),
+        Ground::NameNotGiven(proved) => format!(
+            "{}; left, because that name was only found on a tag, and not given with --cluster-name",
+            proof(proved)
+        ),
+        Ground::NotAskedFor => "not the cluster's".into(),
         Ground::Unmarked => {
             "tagged for the cluster, but without a controller's mark: made by Terraform or by hand".into()
         }
@@ -299,6 +307,7 @@ fn cure_of(reason: &Reason, entry: &Entry, speller: &Speller) -> Option<String> 
         Reason::ForwardsToRival { .. } => {
             "use --keep and retag it for its new owner, or take that target group off it and run again".into()
         }
+        Reason::NewerThanNamesake(_) => "delete its Ingress or Service in that cluster, or use --keep".into(),
         Reason::NodeStays => {
             "it will block the VPC's deletion; end it, or its Auto Scaling group, and run again".into()
         }

@@ -5,7 +5,7 @@ import pytest
 from eks.stage import A_FEW_LOOKS, CLUSTER
 from orphans.clusters import beside
 from orphans.scene import also
-from rig.beyond import Beyond, present
+from rig.beyond import Beyond, backdate, present
 from rig.hooks import cleanup_hook
 from rig.leftovers import cluster_tag
 
@@ -47,14 +47,12 @@ def test_a_named_sweep_spares_a_running_cluster_outside_eks(stage, aws):
     assert stage.surviving(kops.doomed) == set()
 
 
-@pytest.mark.parametrize("command", ["cleanup", "orphans"])
-def test_a_hosted_control_plane_keeps_its_karpenter_nodes(stage, dead, command):
-    hosted = beside(stage.left, "hosted")
-    hosted.cloud_provider_nlb(targets=[hosted.karpenter_instance()])
-
-    sweep_everything(stage, command)
-
-    assert stage.surviving(hosted.doomed | dead) == hosted.doomed
+@pytest.fixture
+def hosted(stage):
+    """A control plane outside AWS, whose only node is Karpenter's, and serves."""
+    theirs = beside(stage.left, "hosted")
+    theirs.cloud_provider_nlb(targets=[theirs.karpenter_instance()])
+    return theirs
 
 
 @pytest.fixture
@@ -81,7 +79,7 @@ def peer(stage, aws):
 
 
 @pytest.mark.parametrize("command", ["cleanup", "orphans"])
-@pytest.mark.parametrize("whose", ["participant", "peer"])
+@pytest.mark.parametrize("whose", ["hosted", "participant", "peer"])
 def test_a_cluster_that_runs_elsewhere_keeps_its_load_balancer(
     request, stage, dead, whose, command
 ):
@@ -92,7 +90,7 @@ def test_a_cluster_that_runs_elsewhere_keeps_its_load_balancer(
     assert stage.surviving(theirs.doomed | dead) == theirs.doomed
 
 
-@pytest.mark.parametrize("whose", ["participant", "peer"])
+@pytest.mark.parametrize("whose", ["hosted", "participant", "peer"])
 def test_a_named_sweep_spares_a_cluster_that_runs_elsewhere(request, stage, whose):
     theirs = request.getfixturevalue(whose)
 
@@ -100,6 +98,18 @@ def test_a_named_sweep_spares_a_cluster_that_runs_elsewhere(request, stage, whos
 
     assert stage.surviving(theirs.doomed) == theirs.doomed
     assert result.code in (1, 3), result
+
+
+def test_a_named_sweep_spares_a_peered_clusters_load_balancer_without_targets(stage, aws):
+    aws.seed.cluster("far", aws.seed.network("10.1.0.0/16").subnets)
+    backdate(aws, "far", hours=24)
+    theirs = beside(stage.left, "far")
+    backdate(aws, theirs.service(target_type="ip").load_balancer, hours=1)
+
+    result = sweep_by_name(stage, "far").expect(1)
+
+    assert stage.surviving(theirs.doomed) == theirs.doomed
+    assert "newer than the cluster far" in result.stderr
 
 
 def test_also_acts_only_on_a_name_that_was_given_or_seen_alive(stage, aws, run):

@@ -9,7 +9,7 @@ use crate::kinds::eni::Eni;
 use crate::kinds::instance::Instance;
 use crate::kinds::load_balancer::{EndpointService, LoadBalancer, eni_description};
 use crate::kinds::security_group::{Reference, SecurityGroup};
-use crate::kinds::target_group::{TargetGroup, TargetState};
+use crate::kinds::target_group::{Target, TargetGroup, TargetState};
 use crate::snapshot::Network;
 
 /// AWS refuses to delete a resource while it has one of these.
@@ -191,5 +191,13 @@ impl<'a> Holds<'a> {
     pub fn eni_at(&self, address: IpAddr) -> Option<&'a Eni> {
         let mut blocks = std::iter::successors(Some(IpNet::from(address)), IpNet::supernet);
         blocks.find_map(|block| self.addresses.get(&block).copied())
+    }
+
+    /// The instance that the target is, or that has its address.
+    pub fn instance_behind(&self, target: &Target) -> Option<&'a Instance> {
+        match target.id.parse() {
+            Ok(address) => self.instance(self.eni_at(address)?.instance_id.as_ref()?),
+            Err(_) => self.instance(&target.id),
+        }
     }
 }

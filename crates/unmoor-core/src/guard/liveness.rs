@@ -6,6 +6,7 @@ use crate::base::fact::Gap;
 use crate::base::ids;
 use crate::base::tags::Tags;
 use crate::eni_owner::{Owner, OwnerKind};
+use crate::holds::Holds;
 use crate::kinds::cluster::Cluster;
 use crate::kinds::instance::{Instance, InstanceState};
 use crate::kinds::marks;
@@ -28,6 +29,8 @@ pub enum Doubt {
     NodesRun,
     /// Only Karpenter's nodes run under the name, as those of a hosted control plane would.
     KarpenterNodesRun,
+    /// Likewise, and a load balancer finds one of them, or a pod on it, healthy.
+    KarpenterNodesServe,
     /// This account has a control plane of the name here. In a shared VPC, EKS shows each account only its own.
     InAccount(String),
     /// Nothing shows that EKS ever had the name, and this live cluster's controller may be using it.
@@ -75,6 +78,9 @@ impl Basis {
         match (self, doubt) {
             // A self-managed node can run on for a while after its cluster.
             (Self::Dropped, _) => Weight::Ignored,
+            // EKS tags each node that joins one of its clusters. So a node that serves, and has no such tag, has
+            // joined a control plane which EKS knows nothing of.
+            (_, Doubt::KarpenterNodesServe) => Weight::UnlessEksLeftTrace,
             (Self::Given, Doubt::NodesRun | Doubt::InAccount(_)) => Weight::UnlessEksLeftTrace,
             (Self::Given, _) => Weight::Ignored,
             // Karpenter's nodes run on after their cluster is deleted. If they always counted, a leaked node would
@@ -120,6 +126,7 @@ pub struct Census {
     control_planes: BTreeMap<String, BTreeSet<String>>,
     with_nodes: BTreeSet<String>,
     with_karpenter_nodes: BTreeSet<String>,
+    with_serving_karpenter_nodes: BTreeSet<String>,
     /// Names that EKS itself has written, each with the account if it may be another.
     traces: BTreeSet<(String, Option<String>)>,
     /// Names that only a real cluster writes: a load balancer controller takes whichever it is given.
@@ -142,6 +149,9 @@ impl Census {
             if instance.vpc_id == network.id {
                 census.add_node(instance);
             }
+        }
+        if !census.with_karpenter_nodes.is_empty() {
+            census.add_serving_nodes(network);
         }
         for eni in network.enis.items() {
             let Owner {
@@ -214,6 +224,19 @@ impl Census {
         }
     }
 
+    fn add_serving_nodes(&mut self, network: &Network) {
+        let Some(pools) = network.targets.known() else { return };
+        let holds = Holds::of(network);
+        for target in pools.values().flatten().filter(|target| target.is_healthy()) {
+            let Some(node) = holds.instance_behind(target).filter(|node| node.is_karpenters()) else {
+                continue;
+            };
+            let names = marks::claims(&node.tags).into_iter().map(str::to_owned);
+            let living = names.filter(|name| self.with_karpenter_nodes.contains(name));
+            self.with_serving_karpenter_nodes.extend(living);
+        }
+    }
+
     /// The names of which EKS has left a trace in this account.
     pub fn traced(&self, account: &str) -> impl Iterator<Item = &String> {
         let own = self
@@ -252,7 +275,9 @@ impl Census {
         if cluster.is_some() {
             doubts.push(Doubt::NamesakeLives);
         }
-        if self.with_karpenter_nodes.contains(name) {
+        if self.with_serving_karpenter_nodes.contains(name) {
+            doubts.push(Doubt::KarpenterNodesServe);
+        } else if self.with_karpenter_nodes.contains(name) {
             doubts.push(Doubt::KarpenterNodesRun);
         }
         for doubt in doubts {

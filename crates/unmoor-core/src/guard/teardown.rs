@@ -11,7 +11,7 @@ use crate::kinds::instance::Instance;
 use crate::kinds::load_balancer::{LoadBalancer, plain_host};
 use crate::kinds::outside_vpc::Hindrance;
 use crate::kinds::proof::{Maker, Mark, Proof};
-use crate::kinds::{Phase, Removal, Resource, ResourceKind};
+use crate::kinds::{Removal, Resource, ResourceKind};
 use crate::leaks::{self, Parent};
 use crate::objects::release;
 use crate::remedy::Remedy;
@@ -164,9 +164,7 @@ impl<'a> Guard<'a> {
             return Some(Ground::NotRequested(also, proof.clone().into()));
         }
         // One stray tag in this VPC may name a cluster that lived elsewhere, and whose audit log is still wanted.
-        // A DNS record or an NLB's rule rests on its load balancer and not on the name, and so is not held back.
-        let is_found = proof.clusters.iter().any(|name| scope.found_names.contains(name));
-        if is_found && kind.phase() == Phase::Afterwards {
+        if proof.clusters.iter().any(|name| scope.found_names.contains(name)) {
             return Some(Ground::NameNotGiven(proof.clone().into()));
         }
         // Outside a VPC, only the name ties a resource to its cluster. If `prod` was created again in another VPC, the

@@ -24,6 +24,9 @@ pub struct TargetGroup {
     pub load_balancer_arns: Vec<String>,
     /// Its target is an Application Load Balancer.
     pub targets_balancer: bool,
+    /// Its targets are IP addresses, the only kind that can be in another VPC.
+    #[serde(default)]
+    pub targets_addresses: bool,
     pub tags: Tags,
 }
 
@@ -70,4 +73,10 @@ pub struct Target {
     pub port: Option<i32>,
     pub zone: Option<String>,
     pub state: TargetState,
+}
+
+impl Target {
+    pub fn is_healthy(&self) -> bool {
+        matches!(self.state, TargetState::Healthy | TargetState::Unchecked)
+    }
 }

@@ -6,13 +6,16 @@ use crate::ending::Ending;
 use crate::guard::Ground;
 use crate::kinds::ResourceKind;
 use crate::kinds::cluster::Cluster;
+use crate::kinds::dns_record::DnsRecord;
 use crate::kinds::eni::Eni;
 use crate::kinds::instance::InstanceState;
 use crate::kinds::outside_vpc::OutsideKind;
 use crate::kinds::outside_vpc::volumes::Volume;
+use crate::kinds::security_group::NlbRule;
+use crate::kinds::target_group::TargetState;
 use crate::scenes::runs::NOTHING;
-use crate::scenes::scene::{Build, NODES_GROUP, OWNED, OWNED_BY_GREEN, SHARED, Scene, Tag};
-use crate::scenes::{eni, snapshot};
+use crate::scenes::scene::{Build, NODE, NODES_GROUP, OWNED, OWNED_BY_GREEN, SHARED, Scene, Tag, dns_name};
+use crate::scenes::{eni, items, snapshot};
 use crate::teardown::Reason;
 
 #[test]
@@ -148,6 +151,16 @@ fn a_load_balancer_of_cloudformations_stays_though_a_controller_has_adopted_it()
     assert_eq!(scene.sweep().deleted_ids(), own.ids());
 }
 
+const POD: &str = "10.0.0.7";
+
+fn serve_from_karpenters_node(scene: &mut Scene, target: &str, state: TargetState) -> String {
+    let node = scene.karpenter_node();
+    scene.eni_on("eni-node", &node).addresses = vec![format!("{POD}/32").parse().unwrap()];
+    let pool = scene.network.target_groups.items()[0].arn.clone();
+    scene.register(&pool, &[(target, state)]);
+    node
+}
+
 #[test]
 fn the_less_a_name_rests_on_the_more_counts_against_its_being_dead() {
     let node: Build = |scene| scene.instance("i-1", &[OWNED]).id.clone();
@@ -155,6 +168,9 @@ fn the_less_a_name_rests_on_the_more_counts_against_its_being_dead() {
         scene.service_eni("eni-1", "Amazon EKS prod").account = "222222222222".into();
         String::new()
     };
+    let serving_node: Build = |scene| serve_from_karpenters_node(scene, NODE, TargetState::Healthy);
+    let serving_pod: Build = |scene| serve_from_karpenters_node(scene, POD, TargetState::Healthy);
+    let failing_node: Build = |scene| serve_from_karpenters_node(scene, NODE, TargetState::NotServing);
     let nothing: Build = |_| String::new();
     // Whether the load balancer goes if the name was dropped in this run, given, or found.
     for (case, build, has_trace, has_namesake, expected) in [
@@ -167,6 +183,28 @@ fn the_less_a_name_rests_on_the_more_counts_against_its_being_dead() {
             false,
             false,
             [true, true, false],
+        ),
+        (
+            "one whose node serves",
+            serving_node,
+            false,
+            false,
+            [true, false, false],
+        ),
+        ("one whose pod serves", serving_pod, false, false, [true, false, false]),
+        (
+            "one that serves nothing",
+            failing_node,
+            false,
+            false,
+            [true, true, false],
+        ),
+        (
+            "a leaked node that serves on",
+            serving_node,
+            true,
+            false,
+            [true, true, true],
         ),
         (
             "a leaked node of Karpenter's",
@@ -199,11 +237,8 @@ fn the_less_a_name_rests_on_the_more_counts_against_its_being_dead() {
             };
             seen.clusters.insert("prod".into(), Some(namesake).into());
         }
-        let named = Job::Named {
-            name: "prod".into(),
-            previous: Default::default(),
-        };
-        let mut sweeps = [Job::WholeVpc, named, Job::WholeVpc].map(|job| Sweep::new(job, scene.scope.clone(), false));
+        let mut sweeps =
+            [Job::WholeVpc, named_sweep(), Job::WholeVpc].map(|job| Sweep::new(job, scene.scope.clone(), false));
         sweeps[0].seen_in_eks.insert("prod".into(), Vec::new());
         seen.clusters.remove("prod-2");
 
@@ -213,6 +248,89 @@ fn the_less_a_name_rests_on_the_more_counts_against_its_being_dead() {
         });
         assert_eq!(goes, expected, "{case}");
     }
+}
+
+fn named_sweep() -> Job {
+    Job::Named {
+        name: "prod".into(),
+        previous: Default::default(),
+    }
+}
+
+#[test]
+fn a_load_balancer_that_a_namesake_in_another_vpc_must_have_made_is_refused_without_targets() {
+    let (before, after) = (Some(1_000), Some(9_000));
+    for (case, created, takes_addresses, is_kept, is_refused) in [
+        ("the namesake's, scaled to zero", after, true, false, true),
+        ("the same, kept", after, true, true, false),
+        ("the predecessor's", before, true, false, false),
+        ("one that can serve only this VPC", after, false, false, false),
+    ] {
+        let mut scene = Scene::new();
+        scene.cluster_group();
+        let balancer = scene.ingress("shop/web").balancer;
+        scene.balancer(&balancer).created = created;
+        items(&mut scene.network.target_groups)[0].targets_addresses = takes_addresses;
+        if is_kept {
+            scene.keep("shop/web");
+        }
+        let namesake = Cluster {
+            vpc_id: Some("vpc-peer".into()),
+            created: Some(5_000),
+            ..scene.cluster.clone()
+        };
+        let mut seen = snapshot(&scene.network, None);
+        seen.clusters = [("prod".to_owned(), Some(namesake).into())].into();
+
+        for job in [named_sweep(), Job::WholeVpc] {
+            let sweep = Sweep::new(job, scene.scope.clone(), false);
+            let plan = sweep.plan(&seen, &Learned::default()).unwrap();
+            assert_eq!(plan.is_halted(), is_refused, "{case}");
+        }
+    }
+}
+
+#[test]
+fn also_deletes_records_and_rules_only_for_a_name_that_was_given_or_seen_alive() {
+    let mut scene = Scene::new();
+    let balancer = scene.cloud_provider_nlb("shop/web").balancer;
+    let rule = NlbRule {
+        group_id: NODES_GROUP.into(),
+        balancer_name: scene.balancer(&balancer).name.clone(),
+        ..NlbRule::default()
+    };
+    items(&mut scene.network.security_groups)[0].nlb_rules.push(rule);
+    let record = |record_type: &str| DnsRecord {
+        zone_id: "Z1".into(),
+        name: "www.shop.test".into(),
+        record_type: record_type.into(),
+        ..DnsRecord::default()
+    };
+    let alias = DnsRecord {
+        hosts: vec![dns_name(&balancer)],
+        ..record("A")
+    };
+    let ownership = DnsRecord {
+        heritage_values: 1,
+        ..record("TXT")
+    };
+    let kinds = [ResourceKind::DnsRecord, ResourceKind::NlbRule];
+    scene.scope.also = kinds.iter().filter_map(|kind| kind.also()).collect();
+    let mut seen = snapshot(&scene.network, None);
+    seen.clusters.remove("prod-2");
+    seen.outside_vpc.instances = Vec::new().into();
+    seen.outside_vpc.dns_records = vec![alias, ownership].into();
+    let mut sweeps =
+        [Job::WholeVpc, named_sweep(), Job::WholeVpc].map(|job| Sweep::new(job, scene.scope.clone(), false));
+    sweeps[0].seen_in_eks.insert("prod".into(), Vec::new());
+
+    let deleted = sweeps.map(|sweep| {
+        let plan = sweep.plan(&seen, &Learned::default()).unwrap();
+        assert!(plan.delete.iter().any(|deletion| deletion.id == balancer));
+        kinds.map(|kind| plan.delete.iter().any(|deletion| deletion.kind == kind))
+    });
+
+    assert_eq!(deleted, [[true, true], [true, true], [false, false]]);
 }
 
 fn also_tagged_for_green(scene: &mut Scene) -> String {

@@ -83,6 +83,7 @@ impl<'a> Planner<'a> {
             for group in self.holds.target_groups_of(&balancer.id) {
                 self.refuse_if_live_clusters(&resource, group);
             }
+            self.refuse_if_namesakes(balancer);
             if self
                 .holds
                 .on(&balancer.id)

@@ -173,6 +173,8 @@ pub enum Reason {
         pool: String,
         cluster: String,
     },
+    /// It was made after the live cluster of this name in another VPC, whose pods it can serve.
+    NewerThanNamesake(String),
     /// This entry of `--keep` names nothing, and could have meant it.
     MayBeKept(String),
     /// The name was given, and still something speaks against its being dead.
@@ -208,6 +210,7 @@ impl Reason {
             | Self::ServesOthers { .. }
             | Self::ServesUnknown { .. }
             | Self::ForwardsToRival { .. }
+            | Self::NewerThanNamesake(_)
             | Self::MayBeKept(_)
             | Self::Forbidden(Ground::Failed(_)) => true,
             Self::AutoModeDeletesIt(inner) => inner.is_refusal(),

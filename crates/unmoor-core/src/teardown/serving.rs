@@ -6,12 +6,14 @@ use super::Planner;
 use super::reason::{Entry, Reason};
 use crate::eni_owner::{Owner, OwnerKind};
 use crate::guard::liveness::{Basis, Liveness};
-use crate::kinds::Resource;
+use crate::kinds::cluster::Cluster;
 use crate::kinds::eni::Eni;
 use crate::kinds::instance::InstanceState;
+use crate::kinds::load_balancer::LoadBalancer;
 use crate::kinds::proof::Maker;
 use crate::kinds::security_group::SecurityGroup;
 use crate::kinds::target_group::{Target, TargetGroup, TargetState};
+use crate::kinds::{Resource, ResourceKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Whose {
@@ -114,24 +116,21 @@ impl<'a> Planner<'a> {
             None if id.starts_with("arn:") => Whose::Outside,
             None => self.whose_instance(id),
         };
-        let is_rivals = whose == Whose::SomeoneElses && self.is_rivals(id, address);
+        let is_rivals = whose == Whose::SomeoneElses && self.is_rivals(target, address);
         Judged {
             id,
             is_rivals,
             whose,
-            healthy: matches!(target.state, TargetState::Healthy | TargetState::Unchecked),
+            healthy: target.is_healthy(),
             reusable,
         }
     }
 
-    fn is_rivals(&self, id: &str, address: Option<IpAddr>) -> bool {
+    fn is_rivals(&self, target: &Target, address: Option<IpAddr>) -> bool {
         let eni = address.and_then(|address| self.holds.eni_at(address));
-        let node_id = eni.and_then(|eni| eni.instance_id.as_deref()).unwrap_or(id);
+        let node = self.holds.instance_behind(target);
         eni.is_some_and(|eni| self.scope.has_rival(&eni.tags) || self.guard.uses_rival_group(self.scope, eni))
-            || self
-                .holds
-                .instance(node_id)
-                .is_some_and(|node| self.scope.has_rival(&node.tags))
+            || node.is_some_and(|node| self.scope.has_rival(&node.tags))
     }
 
     fn whose_address(&mut self, address: IpAddr, in_vpc: bool) -> Whose {
@@ -140,20 +139,44 @@ impl<'a> Planner<'a> {
             None if in_vpc => Whose::Unknown,
             None if self.scope.remote_networks.iter().any(|block| block.contains(&address)) => Whose::TheClusters,
             // EKS has the name in another VPC, whose pods a peering can make the targets.
-            None if self.scope.names.iter().any(|name| self.has_namesake_elsewhere(name)) => Whose::SomeoneElses,
+            None if self.namesakes_elsewhere().next().is_some() => Whose::SomeoneElses,
             None => Whose::Outside,
         }
     }
 
-    fn has_namesake_elsewhere(&self, name: &str) -> bool {
-        let cluster = self.guard.snapshot.cluster(name).ok().flatten();
-        cluster.is_some() && !Liveness::in_eks(cluster, Some(&self.network.id)).is_in_eks()
+    /// The cluster that EKS has under the name, if it is in another VPC.
+    fn cluster_elsewhere(&self, name: &str) -> Option<&'a Cluster> {
+        let cluster = self.guard.snapshot.cluster(name).ok().flatten()?;
+        (!Liveness::in_eks(Some(cluster), Some(&self.network.id)).is_in_eks()).then_some(cluster)
+    }
+
+    fn namesakes_elsewhere(&self) -> impl Iterator<Item = &'a Cluster> {
+        self.scope.names.iter().filter_map(|name| self.cluster_elsewhere(name))
+    }
+
+    /// EKS gives a name to one cluster at a time, so a dead predecessor made nothing after its namesake was created.
+    /// No target shows that while the namesake's pods are scaled to zero.
+    pub(super) fn refuse_if_namesakes(&mut self, balancer: &LoadBalancer) {
+        let proof = balancer.proof();
+        let Some(namesake) = proof
+            .as_ref()
+            .and_then(|proof| self.cluster_elsewhere(proof.cluster()?))
+        else {
+            return;
+        };
+        let is_newer = namesake.created.is_some() && balancer.created > namesake.created;
+        let groups = self.holds.target_groups_of(&balancer.id);
+        if is_newer && groups.iter().any(|group| group.targets_addresses) {
+            let reason = Reason::NewerThanNamesake(namesake.name.clone());
+            let entry = Entry::new(ResourceKind::LoadBalancer, &balancer.id, reason);
+            self.teardown.refused.push(entry);
+        }
     }
 
     /// A successor's target group is empty until its pods have started, or while they are scaled to zero.
     pub(super) fn refuse_if_live_clusters(&mut self, balancer: &Resource, group: &TargetGroup) {
         for cluster in self.scope.rivals(&group.tags) {
-            if self.has_namesake_elsewhere(&cluster)
+            if self.cluster_elsewhere(&cluster).is_some()
                 || self.guard.census.liveness(&cluster, Basis::Given, self.guard.snapshot) != Ok(Liveness::Gone)
             {
                 let reason = Reason::ForwardsToRival {
