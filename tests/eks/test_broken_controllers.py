@@ -108,6 +108,6 @@ def test_a_killed_run_is_finished_by_the_next(live, kube, aws, run):
     while run_until_killed(aws, run, command, nth=1):
         kills += 1
 
-    assert kills >= 3
+    assert kills >= 2, "one kill can cover several deletions, which run side by side"
     assert inventory(aws, live.vpc) == before
     assert kube.ids("Ingress") == kube.ids("NodePool") == set()

@@ -109,7 +109,7 @@ def test_a_named_sweep_spares_a_peered_clusters_load_balancer_without_targets(st
     result = sweep_by_name(stage, "far").expect(1)
 
     assert stage.surviving(theirs.doomed) == theirs.doomed
-    assert "newer than the cluster far" in result.stderr
+    assert "newer than the cluster far" in result.stdout
 
 
 def test_also_acts_only_on_a_name_that_was_given_or_seen_alive(stage, aws, run):

@@ -117,7 +117,8 @@ def test_a_stale_healthy_target_is_given_time_to_fail_its_checks(stage, aws):
 
 
 def test_the_clusters_own_targets_and_unhealthy_ones_are_no_obstacle(stage, aws):
-    node, stranger = stage.left.karpenter_instance(), successor_node(stage)
+    node = stage.left.karpenter_instance(tags={"aws:eks:cluster-name": stage.left.cluster})
+    stranger = successor_node(stage)
     pods = stage.left.untagged_cni_eni(node, attached=True)
     stage.left.classic_service(targets=[node])
     stage.left.service(targets=[stage.address_of(pods)], target_type="ip")
