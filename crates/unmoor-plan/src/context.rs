@@ -11,6 +11,7 @@ use crate::input::{state::StateBesideLog, statements::Statements};
 use crate::patterns::Pattern;
 use crate::protection::Protection;
 use crate::providers::Providers;
+use crate::rule_lookup::RuleIds;
 use crate::secrets::Secrets;
 use crate::stored::Stored;
 
@@ -26,6 +27,7 @@ pub struct Settings {
     pub statements: Statements,
     /// The module and alias of each resource's provider configuration in the state, if that was read.
     pub stored_providers: BTreeMap<String, (String, String)>,
+    pub rule_ids: RuleIds,
     /// Blocks that failed their trial.
     pub refused: BTreeMap<String, Refusal>,
 }

@@ -139,6 +139,10 @@ pub enum Doubt {
     /// The new object has another type, and the plan does not know yet what identifies it.
     SuccessorIsUnknown,
     NoImportId,
+    /// The old rule has several peers, and no new rule has one of them.
+    PeerIsLeftOut,
+    /// The old rule has several peers, whose IDs only AWS knows.
+    RuleIdsAreUnknown,
     SeveralFit,
 }
 

@@ -25,6 +25,7 @@ mod proof;
 mod protection;
 mod providers;
 mod review;
+pub mod rule_lookup;
 mod secrets;
 mod stored;
 mod successors;

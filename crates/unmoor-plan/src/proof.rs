@@ -60,10 +60,14 @@ fn plan_failed(error: &Diagnostic) -> Refusal {
 
 fn blames(error: &Diagnostic, finding: &Finding) -> bool {
     let text = error.text();
+    // An older provider's refusal to import names the type alone.
+    let cannot_import = |address: &str| {
+        address::resource_type(address).is_some_and(|own| text.contains(&format!("{own} doesn't support import")))
+    };
     finding
         .addresses
         .iter()
-        .any(|address| error.address.as_ref() == Some(address) || mentions(&text, address))
+        .any(|address| error.address.as_ref() == Some(address) || mentions(&text, address) || cannot_import(address))
 }
 
 /// An error about `aws_vpc.main_2` or `aws_vpc.main[1]` does not mention `aws_vpc.main`.

@@ -58,7 +58,7 @@ impl<'a> Providers<'a> {
         if self.has_only_default_configuration(&old.provider_name) {
             return Sameness::Same;
         }
-        let before = self.in_state(old).or_else(|| self.configured(old));
+        let before = stored_configuration(self.stored, old).or_else(|| self.configured(old));
         match before.zip(self.configured(new)) {
             Some((before, after)) if before == after => Sameness::Same,
             Some(_) => Sameness::Different,
@@ -75,11 +75,15 @@ impl<'a> Providers<'a> {
             !is_of_provider || configuration.module_and_alias() == ("", "")
         })
     }
+}
 
-    fn in_state(&self, change: &ResourceChange) -> Option<(&str, &str)> {
-        let instance = change.address_in_state();
-        let resource = &instance[..instance.len() - address::own_key(instance).len()];
-        let (module, alias) = self.stored.get(resource)?;
-        Some((module.as_str(), alias.as_str()))
-    }
+/// The module and alias of the configuration that made the object.
+pub fn stored_configuration<'a>(
+    stored: &'a BTreeMap<String, (String, String)>,
+    change: &ResourceChange,
+) -> Option<(&'a str, &'a str)> {
+    let instance = change.address_in_state();
+    let resource = &instance[..instance.len() - address::own_key(instance).len()];
+    let (module, alias) = stored.get(resource)?;
+    Some((module.as_str(), alias.as_str()))
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-const RULE: &str = "aws_security_group_rule";
-const INGRESS_RULE: &str = "aws_vpc_security_group_ingress_rule";
-const EGRESS_RULE: &str = "aws_vpc_security_group_egress_rule";
+pub const RULE: &str = "aws_security_group_rule";
+pub const INGRESS_RULE: &str = "aws_vpc_security_group_ingress_rule";
+pub const EGRESS_RULE: &str = "aws_vpc_security_group_egress_rule";
+const ATTACHMENT: &str = "aws_lb_target_group_attachment";
 const KUBERNETES_VERSIONS: [&str; 3] = ["_v1", "_v2", "_v2beta2"];
 /// Where a rule lets traffic come from or go to, in the old type and in the new ones.
 const PEERS: [&str; 8] = [
@@ -48,7 +49,7 @@ pub fn names(resource_type: &str, values: &Value) -> Vec<String> {
         "aws_lb_listener" => &["/load_balancer_arn", "/port"],
         "aws_lb_listener_rule" => &["/listener_arn", "/priority"],
         "aws_lb_listener_certificate" => &["/listener_arn", "/certificate_arn"],
-        "aws_lb_target_group_attachment" => &["/target_group_arn", "/target_id"],
+        ATTACHMENT => return attachment_id(values).into_iter().collect(),
         _ => &["/metadata/0/name"],
     };
     let mut parts = vec![&values["region"], &values["metadata"][0]["namespace"]];
@@ -99,19 +100,32 @@ pub fn import_id(new_type: &str, values: &Value) -> Option<String> {
         RULE if new_type == RULE => None,
         RULE => text(&values["security_group_rule_id"]).map(str::to_owned),
         "aws_s3_object" => Some(format!("{}/{}", text(&values["bucket"])?, text(&values["key"])?)),
-        // Its ID is one that the provider makes up.
-        "aws_lb_target_group_attachment" => None,
+        ATTACHMENT => attachment_id(values),
         _ => text(&values["id"]).map(str::to_owned),
     }
+}
+
+/// Its `id` is one that the provider makes up.
+fn attachment_id(values: &Value) -> Option<String> {
+    let mut id = format!("{},{}", text(&values["target_group_arn"])?, text(&values["target_id"])?);
+    if let Some(port) = values["port"].as_u64().filter(|port| *port > 0) {
+        id += &format!(",{port}");
+    }
+    if let Some(zone) = text(&values["availability_zone"]) {
+        id += &format!(",{zone}");
+    }
+    Some(id)
 }
 
 /// All that an import could name the object by.
 pub fn ids(resource_type: &str, values: &Value) -> BTreeSet<String> {
     let mut ids = BTreeSet::new();
-    if lineage(resource_type) == "aws_s3_object" {
-        // Its `id` may be the key alone, which other buckets have too.
-        ids.extend(import_id(resource_type, values));
-        return ids;
+    match lineage(resource_type).as_str() {
+        // An object's `id` may be the key alone, which other buckets have too.
+        "aws_s3_object" | ATTACHMENT => return import_id(resource_type, values).into_iter().collect(),
+        // A rule with several peers has no ID of AWS's, so only these show that it is an imported one too.
+        RULE => ids.extend(rule_names(resource_type, values)),
+        _ => {}
     }
     for attribute in ["id", "arn", "identifier", "security_group_rule_id"] {
         ids.extend(text(&values[attribute]).map(str::to_owned));

@@ -79,6 +79,7 @@ pub async fn run(options: Options) -> Result<Outcome> {
         state_beside_log,
         statements: folder::statements(options.file.as_deref()),
         stored_providers,
+        rule_ids: BTreeMap::new(),
         refused: BTreeMap::new(),
     };
 

@@ -6,6 +6,7 @@ use unmoor_core::base::text;
 use unmoor_core::terraform::Log;
 use unmoor_plan::finding::{Finding, Refusal};
 use unmoor_plan::input::errors::is_collision;
+use unmoor_plan::rule_lookup::{self, RuleIds};
 use unmoor_plan::{Review, Settings};
 
 use crate::gateways::terraform::folder::{self, Trial};
@@ -71,6 +72,7 @@ pub async fn prove(
     let mut accepted: Vec<Finding> = Vec::new();
     let mut plans_made = 0;
     settings.tries_cures = true;
+    settings.rule_ids = look_up_rules(&baseline, settings, runner, arguments).await?;
     loop {
         let mut remaining = baseline.review(settings)?;
         let mut untried: Vec<Finding> = remaining
@@ -91,20 +93,10 @@ pub async fn prove(
         }
 
         let blocks = accepted.iter().chain(&untried).filter_map(Finding::hcl).join("\n");
-        let trial_file = match Trial::of(&blocks) {
-            Ok(file) => file,
-            Err(error) => {
-                say(format!("cannot put a trial file in this folder: {error}"));
-                return Ok(first);
-            }
+        let purpose = format!("with {}", text::count(accepted.len() + untried.len(), "cure"));
+        let Some(trial) = plan_with(&blocks, &purpose, runner, arguments).await? else {
+            return Ok(first);
         };
-        say(format!(
-            "planning again with {}",
-            text::count(accepted.len() + untried.len(), "cure")
-        ));
-        let trial = runner.plan(arguments).await?;
-        drop(trial_file);
-        folder::refuse_another_trial()?;
         plans_made += 1;
 
         let refusals = baseline.advance(&untried, trial, settings)?;
@@ -113,4 +105,42 @@ pub async fn prove(
         }
         settings.refused.extend(refusals);
     }
+}
+
+/// Empty if none is needed, or if the plan that reads them fails. The rules that needed one then get no cure.
+async fn look_up_rules(
+    baseline: &Baseline,
+    settings: &Settings,
+    runner: &mut Runner,
+    arguments: &[String],
+) -> Result<RuleIds> {
+    // A large plan takes long to parse, and few have such a rule.
+    if !baseline.json.contains("aws_security_group_rule") {
+        return Ok(RuleIds::new());
+    }
+    let plan = parse(&baseline.json)?.unwrap_or_default();
+    let Some(blocks) = rule_lookup::blocks(&plan, settings) else {
+        return Ok(RuleIds::new());
+    };
+    let trial = plan_with(&blocks, "to read the IDs of security group rules", runner, arguments).await?;
+    let Some(json) = trial.and_then(|trial| trial.json) else {
+        return Ok(RuleIds::new());
+    };
+    Ok(rule_lookup::ids_in(&parse(&json)?.unwrap_or_default()))
+}
+
+/// `None` if the folder takes no trial file.
+async fn plan_with(blocks: &str, purpose: &str, runner: &mut Runner, arguments: &[String]) -> Result<Option<Planned>> {
+    let trial_file = match Trial::of(blocks) {
+        Ok(file) => file,
+        Err(error) => {
+            say(format!("cannot put a trial file in this folder: {error}"));
+            return Ok(None);
+        }
+    };
+    say(format!("planning again {purpose}"));
+    let trial = runner.plan(arguments).await?;
+    drop(trial_file);
+    folder::refuse_another_trial()?;
+    Ok(Some(trial))
 }

@@ -168,6 +168,12 @@ fn reason_to_doubt(doubt: &Doubt) -> String {
         Doubt::NoImportId => {
             "the type differs, and the state has no single ID that can be written for an import".into()
         }
+        Doubt::PeerIsLeftOut => "one of the old rule's sources or destinations has no new rule, \
+             and would stay in force if the old rule were forgotten. Take it out of the old rule, and apply that first"
+            .into(),
+        Doubt::RuleIdsAreUnknown => "the old rule stands for several in AWS, and the state lacks their IDs. \
+             unmoor plan, run without a file or -target, has the root module's provider look them up"
+            .into(),
         Doubt::SeveralFit => "nothing shows which is which".into(),
     }
 }

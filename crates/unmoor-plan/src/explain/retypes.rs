@@ -28,8 +28,14 @@ pub struct Retypes<'p> {
 
 struct Retype<'p> {
     old: ChangeRef<'p>,
-    new: ChangeRef<'p>,
-    id: String,
+    /// With the ID that each imports. A rule with several peers has one for each.
+    successors: Vec<(ChangeRef<'p>, String)>,
+}
+
+impl<'p> Retype<'p> {
+    fn new_addresses(&self) -> impl Iterator<Item = &'p String> {
+        self.successors.iter().map(|(new, _)| &new.address)
+    }
 }
 
 /// The new objects that an old one could be.
@@ -60,7 +66,7 @@ pub fn explain<'p>(context: &Context, pairing: &Pairing<'p, '_>) -> Retypes<'p> 
             retypes.explained.insert(old.address.as_str());
             match settle(context, old, candidates, &claims) {
                 Ok(retype) => {
-                    retypes.explained.insert(retype.new.address.as_str());
+                    retypes.explained.extend(retype.new_addresses().map(String::as_str));
                     let block = address::without_keys(&old.address);
                     by_block.entry(block).or_default().push(retype);
                 }
@@ -136,20 +142,36 @@ fn settle<'p>(
     if !candidates.are_identified {
         return Err(Doubt::SuccessorIsUnknown);
     }
-    let new = candidates.new[0];
     let values = old.change.before.parse();
-    // An import of one of a rule's several peers would leave the others in force, and out of the state.
-    let is_one_object = names(&old.resource_type, &values).len() <= 1;
-    let id = import_id(&new.resource_type, &values)
-        .filter(|id| is_one_object && context.may_print_id(id))
-        .ok_or(Doubt::NoImportId)?;
-    if candidates.new.len() > 1 || claims.get(new.address.as_str()) != Some(&1) {
+    let peers = names(&old.resource_type, &values);
+    let has_several_peers = peers.len() > 1;
+    let taken_over: HashSet<String> = candidates.new.iter().filter_map(|new| name_of_new(new)).collect();
+    // To import only some of a rule's peers would leave the others in force, and out of the state.
+    if has_several_peers && !peers.iter().all(|peer| taken_over.contains(peer)) {
+        return Err(Doubt::PeerIsLeftOut);
+    }
+    let is_claimed_once = |new: &ChangeRef| claims.get(new.address.as_str()) == Some(&1);
+    if candidates.new.len() > peers.len().max(1) || !candidates.new.iter().all(is_claimed_once) {
         return Err(Doubt::SeveralFit);
     }
-    if context.providers.compare(old, new) != Sameness::Same {
-        return Err(Doubt::UnknownProviderConfiguration);
+
+    let mut successors = Vec::new();
+    for &new in &candidates.new {
+        let id = if has_several_peers {
+            let id = name_of_new(new).and_then(|name| context.settings.rule_ids.get(&name).cloned());
+            id.ok_or(Doubt::RuleIdsAreUnknown)?
+        } else {
+            import_id(&new.resource_type, &values).ok_or(Doubt::NoImportId)?
+        };
+        if !context.may_print_id(&id) {
+            return Err(Doubt::NoImportId);
+        }
+        if context.providers.compare(old, new) != Sameness::Same {
+            return Err(Doubt::UnknownProviderConfiguration);
+        }
+        successors.push((new, id));
     }
-    Ok(Retype { old, new, id })
+    Ok(Retype { old, successors })
 }
 
 fn in_doubt(old: ChangeRef, new: &[ChangeRef], doubt: Doubt) -> Finding {
@@ -185,10 +207,13 @@ fn move_to_try(context: &Context, group: &[Retype]) -> Option<Edit> {
         return None;
     }
     let from = without_own_key(&group[0].old.address);
-    let to = without_own_key(&group[0].new.address);
+    let to = without_own_key(group[0].new_addresses().next()?);
     let keeps_keys = group.iter().all(|retype| {
         let key = address::own_key(&retype.old.address);
-        retype.old.address.strip_suffix(key) == Some(from) && retype.new.address.strip_suffix(key) == Some(to)
+        let [(new, _)] = retype.successors[..] else {
+            return false;
+        };
+        retype.old.address.strip_suffix(key) == Some(from) && new.address.strip_suffix(key) == Some(to)
     });
     if !keeps_keys || context.settings.refused.contains_key(&hcl::moved(from, to)) {
         return None;
@@ -199,10 +224,10 @@ fn move_to_try(context: &Context, group: &[Retype]) -> Option<Edit> {
 /// The imports come first: if one of those commands fails, nothing has been forgotten.
 fn import_again(context: &Context, group: &[Retype], forget: Vec<Edit>) -> Finding {
     let mut edits = Vec::new();
-    for retype in group {
+    for (new, id) in group.iter().flat_map(|retype| &retype.successors) {
         edits.push(Edit::Import {
-            address: retype.new.address.clone(),
-            id: Some(retype.id.clone()),
+            address: new.address.clone(),
+            id: Some(id.clone()),
         });
     }
     edits.extend(forget);
@@ -212,8 +237,8 @@ fn import_again(context: &Context, group: &[Retype], forget: Vec<Edit>) -> Findi
 fn retyped(group: &[Retype], is_moved: bool) -> Finding {
     let addresses = group
         .iter()
-        .flat_map(|retype| [&retype.old.address, &retype.new.address]);
+        .flat_map(|retype| std::iter::once(&retype.old.address).chain(retype.new_addresses()));
     let mut finding = Finding::new(Cause::Retyped { is_moved }, addresses);
-    finding.destinations = group.iter().map(|retype| retype.new.address.clone()).collect();
+    finding.destinations = group.iter().flat_map(Retype::new_addresses).cloned().collect();
     finding
 }

@@ -153,6 +153,7 @@ pub fn settings(version: &str) -> Settings {
         state_beside_log: StateBesideLog::NotRead,
         statements: Statements::default(),
         stored_providers: BTreeMap::new(),
+        rule_ids: BTreeMap::new(),
         refused: BTreeMap::new(),
     }
 }

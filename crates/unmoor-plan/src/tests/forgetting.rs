@@ -9,7 +9,7 @@ use crate::danger::DangerKind;
 use crate::edit::Edit;
 use crate::finding::FindingKind;
 use crate::gate::{Condition, Gate};
-use crate::input::{plan::Plan, state::StateBesideLog};
+use crate::input::plan::Plan;
 use crate::stored::Stored;
 use crate::{Review, hcl};
 
@@ -76,8 +76,7 @@ fn the_gate_holds_back_edits_that_would_lose_or_double_an_object() {
     let parsed: Plan = serde_json::from_str(&text).unwrap();
     let planned: Vec<_> = parsed.changes().collect();
     let settings = forgetting(CURRENT, "r.a[0]");
-    let beside_log = StateBesideLog::NotRead;
-    let stored = Stored::new(&planned, &[], &beside_log);
+    let stored = Stored::new(&planned, &[], &settings);
     let import = |id: &str| Edit::Import {
         address: "r.new".into(),
         id: Some(id.into()),

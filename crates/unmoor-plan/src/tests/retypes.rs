@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 use unmoor_core::terraform::{Diagnostic, Log};
 
 use super::documents::{
-    CURRENT, blocks, create, edits, forgetting, kinds, leaves, plan, review_plan, review_with, settings,
+    CURRENT, blocks, create, edits, forgetting, kinds, leaves, plan, review_plan, review_with, settings, stays,
 };
 use crate::edit::Edit;
-use crate::finding::{FindingKind, Refusal};
-use crate::{Settings, hcl, refusals};
+use crate::finding::{Cause, Doubt, FindingKind, Refusal};
+use crate::successors::{INGRESS_RULE, names};
+use crate::{Settings, hcl, refusals, rule_lookup};
 
 const OLD_RULE: &str = "aws_security_group_rule.pg";
 const NEW_RULE: &str = "aws_vpc_security_group_ingress_rule.pg";
@@ -43,6 +44,7 @@ fn the_old_id_is_imported_and_the_old_address_forgotten() {
     let namespace = json!({"metadata": [{"name": "shop"}]});
     let daemon_set = json!({"metadata": [{"name": "logs", "namespace": "shop"}]});
     let group = json!({"name": "web"});
+    let attachment = json!({"target_group_arn": "arn:tg", "target_id": "10.0.0.7", "port": 80});
     for (old, before, new, after, id) in [
         (
             OLD_RULE,
@@ -78,6 +80,13 @@ fn the_old_id_is_imported_and_the_old_address_forgotten() {
             "aws_lb_target_group.a",
             group,
             "id-of-aws_alb_target_group.a",
+        ),
+        (
+            "aws_alb_target_group_attachment.a",
+            attachment.clone(),
+            "aws_lb_target_group_attachment.a",
+            attachment,
+            "arn:tg,10.0.0.7,80",
         ),
         (
             "aws_alb_listener.a",
@@ -125,6 +134,116 @@ fn what_cannot_be_imported_whole_is_not_forgotten_either() {
         assert_eq!(Vec::from_iter(kinds(&review)), [FindingKind::Ambiguous]);
         assert!(blocks(&review).is_empty());
     }
+}
+
+const PEERS: [&str; 2] = ["10.0.0.0/8", "172.16.0.0/12"];
+
+/// An old rule with both [`PEERS`], and new rules for these.
+fn split_rule(cidrs: &[&str]) -> Vec<Value> {
+    let mut old = old_rule(&PEERS);
+    old["security_group_rule_id"] = "".into();
+    let mut changes = vec![leaves(OLD_RULE, old)];
+    for (index, cidr) in cidrs.iter().enumerate() {
+        changes.push(create(&format!("{NEW_RULE}[{index}]"), new_rule(cidr)));
+    }
+    changes
+}
+
+#[test]
+fn a_rule_with_several_peers_is_forgotten_only_if_each_is_imported() {
+    let twice = [PEERS[0], PEERS[1], PEERS[1]];
+    for (new, looked_up, doubt) in [
+        (&PEERS[..], &PEERS[..], None),
+        (&PEERS[..1], &PEERS[..], Some(Doubt::PeerIsLeftOut)),
+        (&PEERS[..], &PEERS[..1], Some(Doubt::RuleIdsAreUnknown)),
+        (&twice[..], &PEERS[..], Some(Doubt::SeveralFit)),
+    ] {
+        let mut settings = forgetting(CURRENT, "*");
+        for (index, cidr) in looked_up.iter().enumerate() {
+            let name = names(INGRESS_RULE, &new_rule(cidr)).remove(0);
+            settings.rule_ids.insert(name, format!("sgr-{index}"));
+        }
+        if doubt.is_none() {
+            settings.forget.clear();
+        }
+
+        let review = review_with(&settings, &plan(CURRENT, &split_rule(new)), "");
+
+        if let Some(expected) = doubt {
+            let cause = &review.findings[0].cause;
+            assert!(
+                matches!(cause, Cause::MayHaveMoved { doubt, .. } if *doubt == expected),
+                "{cause:?}"
+            );
+            assert!(blocks(&review).is_empty());
+        } else {
+            let [first, _] = import_and_forget(OLD_RULE, &format!("{NEW_RULE}[0]"), "sgr-0");
+            let [second, forget] = import_and_forget(OLD_RULE, &format!("{NEW_RULE}[1]"), "sgr-1");
+            assert_eq!(
+                blocks(&review),
+                [hcl::blocks(&[first, second, forget], &settings.dialect)]
+            );
+        }
+    }
+}
+
+#[test]
+fn to_import_one_peer_of_a_rule_that_is_destroyed_is_a_danger() {
+    for (cidr, is_danger) in [(PEERS[1], true), ("192.168.0.0/16", false)] {
+        let mut imported = stays(NEW_RULE, new_rule(cidr));
+        imported["change"]["importing"] = json!({"id": "sgr-1"});
+        let mut changes = split_rule(&[]);
+        changes.push(imported);
+
+        assert_eq!(
+            review_plan(CURRENT, &changes).dangers.len(),
+            usize::from(is_danger),
+            "{cidr}"
+        );
+    }
+}
+
+#[test]
+fn rules_are_looked_up_through_the_configuration_that_made_them() {
+    let lookup = |changes: &[Value], module: &str, alias: &str| {
+        let mut settings = settings(CURRENT);
+        settings
+            .stored_providers
+            .insert(OLD_RULE.into(), (module.into(), alias.into()));
+        let document = plan(CURRENT, changes).to_string();
+        rule_lookup::blocks(&serde_json::from_str(&document).unwrap(), &settings)
+    };
+
+    let aliased = lookup(&split_rule(&PEERS), "", "shared").unwrap();
+
+    assert_eq!(aliased.matches("provider = aws.shared\n").count(), 2, "{aliased}");
+    assert_eq!(lookup(&split_rule(&PEERS), "module.legacy", ""), None);
+    assert_eq!(lookup(&split_rule(&[]), "", ""), None, "nothing takes the rule over");
+    assert_eq!(lookup(&one_rule(), "", ""), None, "the state has that ID");
+}
+
+#[test]
+fn a_provider_that_cannot_import_a_type_spoils_no_other_block() {
+    let attachment = json!({"target_group_arn": "arn:tg", "target_id": "i-1"});
+    let mut changes = one_rule();
+    changes.push(leaves("aws_alb_target_group_attachment.a", attachment.clone()));
+    changes.push(create("aws_lb_target_group_attachment.a", attachment));
+    let review = review_plan(CURRENT, &changes);
+    let error = Diagnostic {
+        lines: vec!["resource aws_lb_target_group_attachment doesn't support import".into()],
+        address: None,
+    };
+    let log = Log {
+        errors: vec![error],
+        ..Log::default()
+    };
+
+    let refused = refusals(&review.findings, None, &log, &Log::default());
+
+    assert!(
+        matches!(&refused[..], [(blocks, _)] if blocks.contains("attachment")),
+        "{refused:?}"
+    );
 }
 
 #[test]
