@@ -7,7 +7,7 @@ use std::rc::Rc;
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use unmoor_core::base::error::{Error, Fault, Result};
-use unmoor_core::base::fact::Gap;
+use unmoor_core::base::fact::{Fact, Gap};
 use unmoor_core::base::text;
 use unmoor_core::dns_index::{self, DnsIndex};
 use unmoor_core::guard::Keep;
@@ -50,6 +50,11 @@ impl Reader<'_> {
 }
 
 impl DnsSearch {
+    /// Unknown unless every zone was read.
+    pub fn into_records(self) -> Fact<Vec<DnsRecord>> {
+        self.gap.map_or(Fact::Known(self.records), Fact::Unknown)
+    }
+
     async fn read_zones(&mut self, aws: &Aws, keep: &Keep) -> Result<()> {
         let mut zones = aws.hosted_zones().await?;
         zones.retain(|zone| !zone.is_empty());

@@ -171,10 +171,7 @@ impl<'a> SweepReader<'a> {
         let own = own_hosts(snapshot, &names);
         if sweep.is_dry_run() && !own.is_empty() && snapshot.outside_vpc.dns_records.gap() == Some(&Gap::NotRead) {
             let search = reader.search_zones(hosts_of(balancers(snapshot)), sweep.keep()).await?;
-            snapshot.outside_vpc.dns_records = match search.gap {
-                Some(gap) => Fact::Unknown(gap),
-                None => Fact::Known(search.records),
-            };
+            snapshot.outside_vpc.dns_records = search.into_records();
         }
         let outside = &mut snapshot.outside_vpc;
         let mut kinds: Vec<_> = OutsideKind::iter()

@@ -71,7 +71,7 @@ fn document(forecast: &Forecast) -> Value {
     };
     let hooks: Vec<Value> = forecast.hooks.iter().map(of_hook).collect();
     let strangers: Vec<Value> = forecast.strangers.iter().map(record).collect();
-    let not_checked: Vec<String> = forecast.unchecked.iter().map(unchecked).collect();
+    let not_checked = not_checked(forecast);
     json!({"status": forecast.status(), "hooks": hooks, "strangers": strangers, "not_checked": not_checked})
 }
 
@@ -150,8 +150,8 @@ fn sections(forecast: &Forecast) -> Vec<Section> {
         harmless.entry(heading).or_default().push(line);
     }
     sections.extend(to_change);
-    if !forecast.unchecked.is_empty() {
-        let lines: Vec<String> = forecast.unchecked.iter().map(unchecked).collect();
+    let lines = not_checked(forecast);
+    if !lines.is_empty() {
         sections.push(("Not checked".into(), lines));
     }
     sections.extend(harmless);
@@ -170,6 +170,7 @@ fn label(stranger: &Stranger) -> String {
         What::Part(kind) => format!("{} {id}", words::part(*kind)),
         What::Rule => format!("a security group rule in {id}"),
         What::Capability => format!("capability {id}"),
+        What::OtherObject(kind) => format!("{kind} {id}"),
         What::CertificateUser => id.to_owned(),
         What::DeletionProtection => format!("the deletion protection of {id}"),
     };
@@ -190,6 +191,8 @@ fn change_kind(change: &Change) -> &'static str {
         Change::DeleteUnmanaged => "delete-unmanaged",
         Change::TurnOffProtection => "turn-off-protection",
         Change::RemoveFinalizers(_) => "remove-finalizers",
+        Change::DeletePoolFirst => "delete-pool-first",
+        Change::AllowEviction => "allow-eviction",
         Change::RemoveByHand(_) => "remove-by-hand",
     }
 }
@@ -217,6 +220,12 @@ fn advice(change: &Change) -> String {
             "Already terminating, and no hook removes {}. Mend its controller, or remove that finalizer",
             text::some_of(finalizers, 5)
         ),
+        Change::DeletePoolFirst => "Their nodes hold a node class that Terraform waits for. \
+            Delete them first, or manage them in a resource that depends on the class's"
+            .into(),
+        Change::AllowEviction => "These allow no eviction, so Auto Mode may not drain the nodes of a class that \
+            Terraform waits for. Delete them first"
+            .into(),
         Change::RemoveByHand(_) => {
             "No hook removes these. Import or remove them; unmoor why, with the ID of what they hold, tells how".into()
         }
@@ -265,6 +274,17 @@ fn way_out(entry: &Entry) -> &'static str {
     }
 }
 
+fn not_checked(forecast: &Forecast) -> Vec<String> {
+    let mut lines: Vec<String> = forecast.unchecked.iter().map(unchecked).collect();
+    if !forecast.denied_kinds.is_empty() {
+        lines.push(format!(
+            "terminating {}, which RBAC does not allow listing",
+            text::some_of(&forecast.denied_kinds, 5)
+        ));
+    }
+    lines
+}
+
 fn unchecked(unchecked: &Unchecked) -> String {
     match unchecked {
         Unchecked::Read(Gap::Denied(permission)) => {
@@ -277,10 +297,6 @@ fn unchecked(unchecked: &Unchecked) -> String {
         }
         Unchecked::Missing(address) => format!("{address} was not found; with --account-id it counts as gone"),
         Unchecked::ApiServer { cluster, error } => format!("the Kubernetes API of cluster {cluster}: {error}"),
-        Unchecked::Keep(entry) => format!(
-            "the keep entry {entry}: unless it names a PersistentVolume or a record in another zone, \
-             the hook will refuse; write it as the volume's ID or as ZONE-ID/NAME, and apply"
-        ),
         Unchecked::ObjectsWithoutCluster => {
             "the state's Helm releases and Kubernetes objects, since it has no cluster that lives".into()
         }

@@ -9,7 +9,9 @@ import pytest
 
 from rig import manual
 from rig.aws import ACCOUNT_ID, REGION
-from rig.beyond import Zone, dns_name
+from rig.beyond import Beyond, Zone, dns_name
+from rig.kube import objects
+from rig.kube.objects import NODE_CLASS_FINALIZER
 from why.scenes import SECRET, boxed
 
 HOOK = "terraform_data.cleanup"
@@ -42,7 +44,7 @@ def balancer(aws, net, left, zone):
 def state(net, left, zone, balancer, tmp_path):
     """Writes the state of a stack whose destroy finishes, unless told otherwise."""
 
-    def write(network=(*NETWORK, ZONE), account=ACCOUNT_ID):
+    def write(network=(*NETWORK, ZONE), account=ACCOUNT_ID, more=(), **inputs):
         request = {
             "hook": "eks-cleanup",
             "enabled": True,
@@ -51,6 +53,7 @@ def state(net, left, zone, balancer, tmp_path):
             "vpc_id": net.vpc,
             "also": ["dns-records"],
             "external_id": SECRET,
+            **inputs,
         }
         vpc_arn = f"arn:aws:ec2:{REGION}:{account}:vpc/{net.vpc}"
         resources = [
@@ -63,6 +66,7 @@ def state(net, left, zone, balancer, tmp_path):
             resource(ZONE, zone.id),
             resource("random_string.token", SECRET),
             resource(HOOK, "1", network, input={"value": request}),
+            *more,
         ]
         path = tmp_path / "terraform.tfstate"
         path.write_text(json.dumps({"version": 4, "resources": resources}))
@@ -127,3 +131,38 @@ def test_a_log_beside_the_state_is_still_explained(why, net, state):
     log = boxed(f"Error: deleting EC2 Subnet ({net.subnets[0]}): DependencyViolation")
 
     why("-", "--state", state(), stdin=log).shows("aws_subnet.a", "Ingress shop/web")
+
+
+def test_a_misspelt_entry_of_keep_is_looked_for_among_all_that_also_deletes(aws, ask, run, state):
+    Beyond(aws, "prod").log_group()
+    Zone.create(aws, "other.test").plain("www.other.test", "A", "192.0.2.1")
+    also = ["dns-records", "log-groups", "launch-templates", "instance-profiles"]
+    aws.enforce_policy(run("unmoor", "policy", "why").expect(0).json)
+
+    ask("--state", state(also=also, keep=["/aws/eks/prod/cluster", "www.other.test"])).expect(0)
+    text = ask("--state", state(also=also, keep=["/aws/eks/prod/clsuter"])).expect(3).stdout
+
+    assert "it refuses log group /aws/eks/prod/cluster" in text
+
+
+def test_it_finds_what_is_stuck_in_a_release_or_a_namespace(aws, ask, run, state, kube):
+    kube.serve("prod")
+    in_cluster = ["aws_eks_cluster.this"]
+    release = resource("helm_release.pools", "pools", in_cluster)
+    path = state(more=[release, resource("kubernetes_namespace_v1.shop", "shop", in_cluster)])
+    held = {"finalizers": ["example.com/vault"]}
+    released = {"annotations": {"meta.helm.sh/release-name": "pools"}}
+    kube.create_terminating(objects.manifest("Secret", "blog/keys", **held))
+    kube.create(objects.manifest("EC2NodeClass", "spot", [NODE_CLASS_FINALIZER], **released))
+
+    strangers = ask("--state", path, "--json").expect(0).json["strangers"]
+    assert {each["id"]: each["fate"] for each in strangers}["spot"] == "removed"
+
+    kube.create_terminating(objects.manifest("Secret", "shop/keys", **held))
+    kube.create_terminating(objects.manifest("ConfigMap", "blog/sizes", **held, **released))
+    text = ask("--state", path).expect(3).stdout
+    assert "Secret shop/keys holds kubernetes_namespace_v1.shop" in text
+    assert "ConfigMap blog/sizes holds helm_release.pools" in text
+
+    kube.grant(run("unmoor", "policy", "why", "--rbac").expect(0).json)
+    assert "RBAC does not allow listing" in ask("--state", path).expect(0).stdout

@@ -211,7 +211,10 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
         ]
         .concat(),
         Helper::Why => {
-            let reads = clean_vpc.iter().copied().filter(|action| !action.changes_things);
+            // A forecast reads what a hook would.
+            let (find_also, delete_also) = of_kinds(|removal| matches!(removal, Removal::OnRequest(_)));
+            let of_hooks = clean_vpc.iter().copied().chain(find_also).chain(delete_also);
+            let reads = of_hooks.filter(|action| !action.changes_things);
             reads.chain([WAIT_FOR_ENIS, EXPLAIN, LIST_STACKS].concat()).collect()
         }
         Helper::Doctor => vec![Action::GetRole, Action::SimulatePrincipalPolicy],
@@ -335,6 +338,7 @@ pub fn grants(helpers: &[Helper], extras: Extras, also: &[Also]) -> Vec<Grant> {
     }
     if helpers.contains(&Helper::Why) {
         grants.allow("list", &KUBERNETES_KINDS);
+        grants.allow("list", &[ObjectKind::PersistentVolume]);
     }
     grants.0.into_iter().collect()
 }

@@ -12,7 +12,7 @@ use strum::IntoEnumIterator;
 use crate::agreement::Verdict;
 use crate::base::fact::Gap;
 use crate::guard::liveness::{Basis, Census, Doubt, Liveness};
-use crate::guard::{Keep, Scope, fragile_keep_tags, unmatched};
+use crate::guard::{Keep, Scope, fragile_keep_tags};
 use crate::kinds::ResourceKind;
 use crate::kinds::cluster::Cluster;
 use crate::kinds::outside_vpc::OutsideKind;
@@ -227,7 +227,7 @@ impl Sweep {
         }
         let mut listings = Vec::new();
         // An entry of `keep` may name one of these, and would otherwise refuse the sweep as a misspelt one.
-        let seeks_name = self.keep.unmatched().any(|entry| !unmatched::is_id(entry));
+        let seeks_name = self.keep.seeks_name();
         if self.vpc_is_clear || self.dry_run || self.scope.vpc_id.is_none() || seeks_name {
             listings.extend(OutsideKind::iter().filter(|kind| self.scope.requests(ResourceKind::Outside(*kind))));
         }

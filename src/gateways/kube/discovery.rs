@@ -3,6 +3,7 @@
 use serde_json::Value;
 use unmoor_core::base::error::Result;
 use unmoor_core::kinds::any_object::{AnyObject, resource_name};
+use unmoor_core::kinds::object::HELM_RELEASE;
 
 use super::{Call, Kube, PAGE_SIZE, REQUEST_LIMIT};
 
@@ -85,6 +86,7 @@ impl Kube<'_> {
                         name: text(&metadata["name"]),
                         uid: text(&metadata["uid"]),
                         finalizers: items(&metadata["finalizers"]).iter().map(text).collect(),
+                        helm_release: metadata["annotations"][HELM_RELEASE].as_str().map(str::to_owned),
                     });
                 }
             }

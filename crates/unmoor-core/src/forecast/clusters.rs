@@ -1,25 +1,12 @@
-//! What holds a cluster, or a Kubernetes object that Terraform deletes first.
+//! What holds a cluster.
 
 use super::{Change, Fate, Region, Unchecked, What};
 use crate::base::fact::Gap;
-use crate::kinds::ResourceKind;
 use crate::kinds::cluster::Cluster;
 use crate::kinds::compute::Compute;
-use crate::kinds::object::{HELM_RELEASE, Object, ObjectKind};
-use crate::kinds::proof::{Maker, Proof};
-use crate::objects::{self, release};
 use crate::terraform::state::StateResource;
 
-pub const OBJECT_KINDS: [ObjectKind; 5] = [
-    ObjectKind::Service,
-    ObjectKind::Ingress,
-    ObjectKind::Gateway,
-    ObjectKind::TargetGroupBinding,
-    ObjectKind::Namespace,
-];
-const NAMESPACES: [&str; 2] = ["kubernetes_namespace", "kubernetes_namespace_v1"];
-
-impl<'a> Region<'a, '_> {
+impl Region<'_, '_> {
     pub(super) fn check_cluster(&mut self, resource: &StateResource, cluster: &Cluster) -> Result<(), Gap> {
         let (stack, snapshot) = (self.stack, self.snapshot);
         if cluster.deletion_protection {
@@ -33,12 +20,7 @@ impl<'a> Region<'a, '_> {
                 error: unusable.error.clone(),
             });
         } else if stack.needs_api_server() {
-            for kind in OBJECT_KINDS {
-                match contents.objects_of(kind) {
-                    Ok(listed) => listed.iter().for_each(|object| self.check_object(resource, object)),
-                    Err(gap) => self.note_gap(&gap),
-                }
-            }
+            self.check_objects(resource, contents);
         }
         let gaps = [
             contents.node_groups.gap(),
@@ -75,77 +57,4 @@ impl<'a> Region<'a, '_> {
             None => Fate::until(Change::DeleteUnmanaged),
         }
     }
-
-    fn check_object(&mut self, cluster: &StateResource, object: &Object) {
-        let Some(deleter) = self.deleter_of(object) else {
-            return;
-        };
-        let others = release::other_finalizers(object);
-        let fate = if object.deleting && !others.is_empty() {
-            Fate::until(Change::RemoveFinalizers(others.into_iter().cloned().collect()))
-        } else if needs_a_pod(object) && !self.hooks.has_gap {
-            self.fate_of_finalizer(cluster)
-        } else {
-            return;
-        };
-        self.add(
-            What::Resource(ResourceKind::Object(object.kind)),
-            &object.path(),
-            deleter,
-            fate,
-        );
-    }
-
-    /// Whatever the order of the Helm releases, the controller's IAM policy or NAT route may go in the first second.
-    fn fate_of_finalizer(&self, cluster: &StateResource) -> Fate {
-        let mut cleanups = self.hooks.cleanups.iter();
-        let Some(cleanup) = cleanups.find(|cleanup| cleanup.runs_beside_clusters && cleanup.awaited.contains(&cluster))
-        else {
-            return Fate::until(Change::AddCleanup);
-        };
-        match (cleanup.change_to_run(), cleanup.resource) {
-            (None, Some(hook)) => Fate::Removed(hook.address.clone()),
-            (change, _) => Fate::Stays(change.into_iter().collect()),
-        }
-    }
-
-    /// The resource whose deletion waits for the object's: itself, its Helm release or its namespace.
-    fn deleter_of(&self, object: &Object) -> Option<&'a StateResource> {
-        let stack = self.stack;
-        let types: &[&str] = match object.kind {
-            ObjectKind::Service => &["kubernetes_service", "kubernetes_service_v1"],
-            ObjectKind::Ingress => &["kubernetes_ingress", "kubernetes_ingress_v1"],
-            ObjectKind::Namespace => &NAMESPACES,
-            _ => &[],
-        };
-        stack
-            .named(types, &object.path())
-            .or_else(|| stack.named(&["helm_release"], object.annotations.get(HELM_RELEASE)?))
-            .or_else(|| stack.named(&NAMESPACES, object.namespace.as_deref()?))
-    }
-
-    /// The cloud provider and Auto Mode run in the control plane, so they still clean up after an object that
-    /// Terraform deletes.
-    pub(super) fn goes_with_object(&self, proof: Option<&Proof>) -> bool {
-        let Some(proof) = proof.filter(|proof| matches!(proof.maker, Maker::CloudProvider | Maker::AutoMode)) else {
-            return false;
-        };
-        let contents = proof
-            .cluster()
-            .and_then(|name| self.snapshot.cluster_contents.get(name));
-        let (Some(source), Some(contents)) = (&proof.source, contents) else {
-            return false;
-        };
-        let mut users = contents.all_objects();
-        users.retain(|object| objects::is_source(object, source));
-        !users.is_empty() && users.iter().all(|object| self.deleter_of(object).is_some())
-    }
-}
-
-/// Whether it has a finalizer of the Load Balancer Controller, which runs on the nodes.
-fn needs_a_pod(object: &Object) -> bool {
-    object
-        .finalizers
-        .iter()
-        .any(|finalizer| release::is_controllers_finalizer(object.kind, finalizer) && finalizer.contains("k8s.aws/"))
 }

@@ -11,7 +11,6 @@ use crate::guard::liveness::certainly_in;
 use crate::guard::{Guard, Keep, Ruling, Scope};
 use crate::kinds::cluster::Cluster;
 use crate::kinds::compute::Compute;
-use crate::kinds::outside_vpc::volumes;
 use crate::kinds::{Also, ResourceKind, dns_record};
 use crate::pre_destroy::ManagedCompute;
 use crate::pre_destroy::dismantling::{DEFAULT_PATIENCE, Dismantling, Evidence, REPLACEMENT_WINDOW, has_other_compute};
@@ -39,8 +38,6 @@ pub(super) struct Cleanup<'a> {
     pub runs_beside_clusters: bool,
     pub deletes_dns_records: bool,
     pub troubles: Vec<Trouble>,
-    /// The entries of `keep` that make it refuse, unless they name something that a forecast does not list.
-    pub unverified_keeps: BTreeSet<String>,
     /// The IDs of what it deletes without waiting for a cluster.
     pub at_once: BTreeSet<String>,
     /// The IDs of all that it deletes, or sees go.
@@ -92,8 +89,6 @@ impl<'a> Hooks<'a> {
                     Ok(planned) => {
                         outlook.troubles.clone_from(&planned.troubles);
                         outlook.fails = !planned.troubles.is_empty();
-                        let unverified = planned.unverified_keeps.iter().cloned();
-                        forecast.unchecked.extend(unverified.map(Unchecked::Keep));
                         hooks.cleanups.push(planned);
                     }
                     Err(gap) => gaps.push(gap),
@@ -139,11 +134,9 @@ impl<'a> HookPlanner<'a, '_> {
         } else {
             Job::Listed(settings.cluster_names.clone())
         };
-        // Planned with DNS records in any case, to tell whether asking for them would help.
-        let scope = Scope {
-            also: ResourceKind::DnsRecord.also().into_iter().collect(),
-            ..scope_of(settings)
-        };
+        let mut scope = scope_of(settings);
+        scope.keep.learn(self.snapshot);
+        scope.also = self.kinds_to_plan(settings, &scope.keep)?;
         let mut sweep = Sweep::new(job, scope, false);
         sweep.remember(self.snapshot);
         let first = sweep.step(before, &Learned::default(), Duration::ZERO)?.teardown;
@@ -162,17 +155,10 @@ impl<'a> HookPlanner<'a, '_> {
                 troubles.push(Trouble::DependsOn(cluster.address.clone()));
             }
         }
-        let deletes_dns_records = asks_for(settings, dns_record::ALSO);
-        let mut unverified_keeps = BTreeSet::new();
+        let deletes_dns_records = settings.asks_for(dns_record::ALSO);
         for entry in last.halts() {
-            let is_record = entry.kind == ResourceKind::DnsRecord;
-            match &entry.reason {
-                Reason::MayBeKept(_) if is_record && !deletes_dns_records => {}
-                // The hook reads every zone and the PersistentVolumes, and a forecast only the state's zones.
-                Reason::MayBeKept(kept) if is_record || may_name_volume(kept, settings) => {
-                    unverified_keeps.insert(kept.clone());
-                }
-                _ => troubles.push(Trouble::Refuses(Box::new(entry.clone()))),
+            if deletes_dns_records || entry.kind != ResourceKind::DnsRecord {
+                troubles.push(Trouble::Refuses(Box::new(entry.clone())));
             }
         }
         for entry in &last.waiting {
@@ -188,7 +174,6 @@ impl<'a> HookPlanner<'a, '_> {
             vpc_id: settings.vpc_id.clone(),
             runs_beside_clusters,
             deletes_dns_records,
-            unverified_keeps,
             at_once: if runs_beside_clusters {
                 going(&first)
             } else {
@@ -199,6 +184,31 @@ impl<'a> HookPlanner<'a, '_> {
             awaited,
             troubles,
         })
+    }
+
+    /// DNS records are planned in any case, to tell whether asking for them would help. The other kinds of `also` hold
+    /// nothing, and matter only while an entry of `keep` names nothing: the hook refuses what that could have meant.
+    fn kinds_to_plan(&self, settings: &HookSettings, keep: &Keep) -> Result<BTreeSet<Also>, Gap> {
+        let mut kinds = BTreeSet::from([dns_record::ALSO]);
+        if !keep.seeks_name() {
+            return Ok(kinds);
+        }
+        let outside = &self.snapshot.outside_vpc;
+        for kind in ResourceKind::all() {
+            let Some(also) = kind.also().filter(|also| settings.asks_for(*also)) else {
+                continue;
+            };
+            let listing_gap = match kind {
+                ResourceKind::Outside(kind) => outside.gap(kind),
+                ResourceKind::DnsRecord => outside.dns_records.gap(),
+                _ => None,
+            };
+            if let Some(gap) = listing_gap.or(outside.instances.gap()) {
+                return Err(gap.clone());
+            }
+            kinds.insert(also);
+        }
+        Ok(kinds)
     }
 
     fn pre_destroy(
@@ -309,15 +319,6 @@ fn scope_of(settings: &HookSettings) -> Scope {
         disable_deletion_protection: settings.disable_deletion_protection,
         ..Scope::default()
     }
-}
-
-fn asks_for(settings: &HookSettings, also: Also) -> bool {
-    settings.also.iter().any(|word| word == also.0)
-}
-
-/// A PersistentVolume has no namespace, and a name with dots is taken for a host's.
-fn may_name_volume(entry: &str, settings: &HookSettings) -> bool {
-    asks_for(settings, volumes::ALSO) && !entry.contains(['/', '.'])
 }
 
 /// The one refusal of pre-destroy that stops a destroy: EKS would delete a kept load balancer with its cluster.

@@ -8,6 +8,7 @@ mod clusters;
 mod eni_types;
 mod fates;
 mod hooks;
+mod objects;
 mod outside_vpc;
 mod owners;
 mod projection;
@@ -30,7 +31,7 @@ use crate::teardown::Entry;
 use crate::terraform::state::StateResource;
 use crate::why::{Finding, Subject, SubjectKind};
 
-pub use self::{clusters::OBJECT_KINDS, stack::Stack};
+pub use self::stack::Stack;
 
 #[derive(Debug, Default)]
 pub struct Forecast {
@@ -39,6 +40,8 @@ pub struct Forecast {
     pub hooks: Vec<HookOutlook>,
     pub strangers: Vec<Stranger>,
     pub unchecked: BTreeSet<Unchecked>,
+    /// The Kubernetes resources whose terminating objects may not be listed. They do not change the status.
+    pub denied_kinds: BTreeSet<String>,
 }
 
 impl Forecast {
@@ -118,6 +121,8 @@ pub enum What {
     /// Its ID is that of the group or the peered VPC that has it.
     Rule,
     Capability,
+    /// A Kubernetes object of this kind, which unmoor knows nothing about.
+    OtherObject(String),
     CertificateUser,
     DeletionProtection,
 }
@@ -148,6 +153,9 @@ pub enum Change {
     DeleteUnmanaged,
     TurnOffProtection,
     RemoveFinalizers(Vec<String>),
+    /// A NodePool's nodes hold their node class, and Terraform does not delete the pool before that.
+    DeletePoolFirst,
+    AllowEviction,
     /// No hook removes it. The entry has the planner's reason, if it gives one.
     RemoveByHand(Option<Box<Entry>>),
 }
@@ -165,8 +173,6 @@ pub enum Unchecked {
     },
     /// The state has Kubernetes objects, and no cluster that lives.
     ObjectsWithoutCluster,
-    /// This entry of a hook's `keep` names nothing that was read, and may name a volume or another zone's record.
-    Keep(String),
 }
 
 /// There must be a snapshot for each of [`Stack::regions`].

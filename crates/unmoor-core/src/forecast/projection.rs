@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 use super::stack::{CLUSTER, Stack};
 use crate::base::fact::Fact;
 use crate::eni_owner::{Owner, OwnerKind};
+use crate::guard::Keep;
 use crate::holds::Holds;
 use crate::kinds::eni::Eni;
 use crate::kinds::instance::{Instance, InstanceState};
+use crate::kinds::marks;
+use crate::kinds::object::ObjectKind;
 use crate::kinds::security_group::Reference;
 use crate::kinds::target_group::Target;
 use crate::snapshot::{Located, Network, Snapshot};
@@ -50,14 +53,15 @@ impl<'a> Projection<'a> {
         }
         end_instances(stack, &mut without_nodes.outside_vpc.instances);
 
-        // The records of other zones hold nothing of this state's.
-        let mut records = Vec::new();
+        // Other zones hold nothing of this state's, and are read only to check `keep`.
+        let mut records = BTreeSet::from_iter(snapshot.outside_vpc.dns_records.items());
         for located in snapshot.subjects.values().filter_map(Fact::known).flatten() {
             if let Located::HostedZone(own) = located {
-                records.extend(own.iter().cloned());
+                records.extend(own);
             }
         }
-        without_nodes.outside_vpc.dns_records = records.into();
+        without_nodes.outside_vpc.dns_records = Fact::Known(records.into_iter().cloned().collect());
+        mark_volumes(&mut without_nodes);
 
         Self {
             without_clusters: without_clusters(stack, without_nodes.clone()),
@@ -92,6 +96,25 @@ fn end_instances(stack: &Stack, instances: &mut Fact<Vec<Instance>>) {
     for instance in items_mut(instances) {
         if instance.state == InstanceState::ShuttingDown || stack.takes_instance(instance) {
             instance.state = InstanceState::Terminated;
+        }
+    }
+}
+
+/// As a cleanup that deletes volumes does while the cluster lives. The nodes' end then detaches them.
+fn mark_volumes(snapshot: &mut Snapshot) {
+    for (cluster, contents) in &snapshot.cluster_contents {
+        let persistent_volumes = contents.objects_of(ObjectKind::PersistentVolume).unwrap_or_default();
+        let retained = Keep::default().retained_volumes(persistent_volumes);
+        for volume in items_mut(&mut snapshot.outside_vpc.volumes) {
+            if retained.get(&volume.id) == Some(&false) {
+                let marks = [
+                    (marks::DELETE_WITH_CLUSTER, cluster),
+                    (marks::MARKED_VOLUME, &volume.id),
+                ];
+                let marks = marks.map(|(key, value)| (key.to_owned(), value.clone()));
+                volume.tags.0.extend(marks);
+                volume.detached = true;
+            }
         }
     }
 }

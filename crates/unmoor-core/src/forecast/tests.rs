@@ -1,17 +1,22 @@
 //! Each case changes one thing about a stack whose destroy finishes.
 
+use serde_json::json;
+
 use super::*;
+use crate::kinds::any_object::AnyObject;
 use crate::kinds::dns_record::DnsRecord;
 use crate::kinds::eni::Eni;
 use crate::kinds::marks;
-use crate::kinds::object::{HELM_RELEASE, Object, ObjectKind};
+use crate::kinds::object::{HELM_RELEASE, NODE_POOL_LABEL, Object, ObjectKind};
+use crate::kinds::outside_vpc::log_groups::LogGroup;
+use crate::kinds::outside_vpc::volumes::Volume;
 use crate::kinds::security_group::Reference;
 use crate::kinds::target_group::TargetState;
 use crate::kinds::vpc::{Endpoint, Subnet};
 use crate::scenes::scene::{NODES_GROUP, OWNED, Scene, dns_name};
 use crate::scenes::{self, HERE, items};
 use crate::snapshot::VpcContents;
-use crate::terraform::state::{HookKind, HookSettings};
+use crate::terraform::state::{HookKind, HookSettings, Manifest};
 
 const VPC: &str = "aws_vpc.this";
 const SUBNET: &str = "aws_subnet.this";
@@ -23,7 +28,11 @@ const ZONE: &str = "aws_route53_zone.site";
 const CERTIFICATE: &str = "aws_acm_certificate.site";
 const CLEANUP: &str = "terraform_data.cleanup";
 const PRE_DESTROY: &str = "terraform_data.pre_destroy";
+const RELEASE: &str = "helm_release.shop";
+const MANIFEST: &str = "kubectl_manifest.this";
 
+const KARPENTER: &str = "karpenter.k8s.aws";
+const AUTO_MODE: &str = "eks.amazonaws.com";
 const MANAGED_NODE: &str = "i-0aaaaaaa";
 
 /// The cluster `prod` with a node group, an Ingress and a node of Karpenter's, and the manual's cleanup block.
@@ -52,6 +61,8 @@ impl World {
         }
         scene.compute = scenes::compute("main=ACTIVE");
         scene.compute.capabilities = Vec::new().into();
+        scene.outside_vpc.dns_records = Vec::new().into();
+        scene.outside_vpc.volumes = Vec::new().into();
         scene.network.contents = VpcContents {
             subnets: Vec::new().into(),
             route_tables: Vec::new().into(),
@@ -171,13 +182,83 @@ impl World {
 
     /// An object of the release `shop`.
     fn released(&mut self, kind: ObjectKind, path: &str, finalizer: &str) -> &mut Object {
-        self.manage("helm_release.shop", "shop", &[CLUSTER, NODE_GROUP]);
+        self.manage(RELEASE, "shop", &[CLUSTER, NODE_GROUP]);
         self.scene.objects.push(Object {
             finalizers: vec![finalizer.into()],
             annotations: [(HELM_RELEASE, "shop")].into_iter().collect(),
             ..scenes::object(kind, path, serde_json::Value::Null)
         });
         self.scene.objects.last_mut().unwrap()
+    }
+
+    /// A NodePool with one node. The release `shop` has the pool, and Karpenter's node class too.
+    fn node_pool(&mut self, class_group: &str, class: &str) {
+        self.released(ObjectKind::NodePool, "general", "").finalizers.clear();
+        if class_group == KARPENTER {
+            self.released(ObjectKind::NodeClass, class, "karpenter.k8s.aws/termination");
+        }
+        let body = json!({"spec": {"nodeClassRef": {"group": class_group, "name": class}}});
+        self.scene.objects.push(Object {
+            labels: [(NODE_POOL_LABEL, "general")].into_iter().collect(),
+            ..scenes::object(ObjectKind::NodeClaim, "general-1", body)
+        });
+    }
+
+    /// Takes the first object out of its release, and gives it a manifest.
+    fn manifest_for_first_object(&mut self, waits: bool, dependencies: &[&str]) {
+        let object = &mut self.scene.objects[0];
+        object.annotations.0.clear();
+        let manifest = Manifest {
+            kind: object.kind.name(),
+            namespace: object.namespace.clone(),
+            name: object.name.clone(),
+            waits,
+        };
+        self.manage(MANIFEST, "", dependencies).manifest = Some(manifest);
+    }
+
+    fn budget(&mut self, disruptions_allowed: u32) {
+        let body = json!({"status": {"disruptionsAllowed": disruptions_allowed}});
+        let budget = scenes::object(ObjectKind::PodDisruptionBudget, "data/db", body);
+        self.scene.objects.push(budget);
+    }
+
+    /// A terminating object of an operator's, in the namespace `shop`.
+    fn terminating_topic(&mut self, finalizer: &str) {
+        let topic = AnyObject {
+            kind: "KafkaTopic".into(),
+            namespace: Some("shop".into()),
+            name: "orders".into(),
+            finalizers: vec![finalizer.into()],
+            ..AnyObject::default()
+        };
+        let listings = &mut self.scene.compute.other_terminating;
+        listings.insert("kafkatopics".into(), vec![topic].into());
+    }
+
+    fn namespace(&mut self, name: &str) {
+        self.manage("kubernetes_namespace_v1.app", name, &[CLUSTER]);
+    }
+
+    /// The hook deletes log groups and volumes, and the cluster has one of each.
+    fn keep_outside_vpc(&mut self, entry: &str) {
+        self.hook(CLEANUP).also = vec!["log-groups".into(), "volumes".into()];
+        self.hook(CLEANUP).keep = vec![entry.into()];
+        let audit_log = LogGroup {
+            name: "/aws/eks/prod/cluster".into(),
+            tags: Fact::Known(Default::default()),
+            ..LogGroup::default()
+        };
+        self.scene.outside_vpc.log_groups = vec![audit_log].into();
+        let volume = Volume {
+            id: "vol-0123abcd".into(),
+            ..Volume::default()
+        };
+        self.scene.outside_vpc.volumes = vec![volume].into();
+        let spec =
+            json!({"persistentVolumeReclaimPolicy": "Delete", "awsElasticBlockStore": {"volumeID": "vol-0123abcd"}});
+        let claimed = scenes::object(ObjectKind::PersistentVolume, "pvc-0a1b", json!({"spec": spec}));
+        self.scene.objects.push(claimed);
     }
 
     /// Leaves the cluster and its node group, and no hook.
@@ -214,9 +295,10 @@ impl World {
         }
         let mut snapshot = scenes::snapshot(&self.scene.network, None);
         snapshot.clusters = [("prod".to_owned(), Fact::Known(Some(self.scene.cluster.clone())))].into();
+        snapshot.outside_vpc = self.scene.outside_vpc.clone();
         snapshot.outside_vpc.instances = self.scene.network.instances.clone();
         let mut contents = self.scene.compute.clone();
-        for kind in OBJECT_KINDS {
+        for kind in stack.object_kinds() {
             let listed = self.scene.objects.iter().filter(|object| object.kind == kind);
             contents.objects.insert(kind, Fact::Known(listed.cloned().collect()));
         }
@@ -288,6 +370,55 @@ fn these_destroys_finish() {
                 world.hook(CLEANUP).keep = vec!["www.other.test".into()];
             },
         ),
+        ("a kept log group", |world| {
+            world.keep_outside_vpc("/aws/eks/prod/cluster")
+        }),
+        ("a kept PersistentVolume", |world| world.keep_outside_vpc("pvc-0a1b")),
+        (
+            "a release's node class, with a budget that the hook overrides",
+            |world| {
+                world.node_pool(KARPENTER, "general");
+                world.budget(0);
+            },
+        ),
+        ("a pool whose manifest goes before its class", |world| {
+            world.node_pool(KARPENTER, "general");
+            world.manifest_for_first_object(false, &[RELEASE]);
+        }),
+        (
+            "a budget, and only managed nodes, which EKS ends all the same",
+            |world| {
+                world.namespace("shop");
+                world.budget(0);
+            },
+        ),
+        ("a pool of Auto Mode, with a budget that allows an eviction", |world| {
+            world.node_pool(AUTO_MODE, "private");
+            world.budget(1);
+        }),
+        ("a pool of Auto Mode's own class, with a strict budget", |world| {
+            world.node_pool(AUTO_MODE, "default");
+            world.budget(0);
+        }),
+        ("a pool of Auto Mode, with a budget that Terraform deletes", |world| {
+            world.node_pool(AUTO_MODE, "private");
+            world.budget(0);
+            world.namespace("data");
+        }),
+        ("a stuck object that goes only with the cluster", |world| {
+            world.namespace("blog");
+            world.terminating_topic("strimzi.io/topic-operator");
+        }),
+        ("a finalizer of the control plane's", |world| {
+            world.namespace("shop");
+            world.terminating_topic("foregroundDeletion");
+        }),
+        ("a stuck object whose manifest does not wait", |world| {
+            world
+                .released(ObjectKind::NodeClass, "general", "acme.test/hold")
+                .deleting = true;
+            world.manifest_for_first_object(false, &[]);
+        }),
         ("a zone with force_destroy", |world| {
             world.zone();
             world.resource(ZONE).frees_itself = true;
@@ -386,6 +517,75 @@ fn these_do_not_and_each_gets_its_own_change() {
                 world.hook(CLEANUP).keep = vec!["shop/wbe".into()];
             },
             mend(CLEANUP),
+        ),
+        (
+            "a misspelt log group",
+            |world| world.keep_outside_vpc("/aws/eks/prod/clsuter"),
+            mend(CLEANUP),
+        ),
+        (
+            "a misspelt PersistentVolume",
+            |world| world.keep_outside_vpc("pvc-0a1c"),
+            mend(CLEANUP),
+        ),
+        (
+            "a misspelt record",
+            |world| {
+                world.swept_zone();
+                world.hook(CLEANUP).keep = vec!["www.shpo.test".into()];
+            },
+            mend(CLEANUP),
+        ),
+        (
+            "a release's node class, and no hook",
+            |world| {
+                world.quiet();
+                world.node_pool(KARPENTER, "general");
+            },
+            vec![AddCleanup],
+        ),
+        (
+            "a release's node class, and a pool that Terraform does not know",
+            |world| {
+                world.node_pool(KARPENTER, "general");
+                world.scene.objects[0].annotations.0.clear();
+            },
+            vec![DeletePoolFirst],
+        ),
+        (
+            "a pool whose manifest goes after its class",
+            |world| {
+                world.node_pool(KARPENTER, "general");
+                world.manifest_for_first_object(true, &[]);
+                world.depend(RELEASE, MANIFEST);
+            },
+            vec![DeletePoolFirst],
+        ),
+        (
+            "a pool of Auto Mode, with a budget that stops its drain",
+            |world| {
+                world.node_pool(AUTO_MODE, "private");
+                world.budget(0);
+            },
+            vec![AllowEviction],
+        ),
+        (
+            "an operator's object that is stuck in Terraform's namespace",
+            |world| {
+                world.namespace("shop");
+                world.terminating_topic("strimzi.io/topic-operator");
+            },
+            vec![RemoveFinalizers(vec!["strimzi.io/topic-operator".into()])],
+        ),
+        (
+            "a stuck object whose manifest waits",
+            |world| {
+                world
+                    .released(ObjectKind::NodeClass, "general", "acme.test/hold")
+                    .deleting = true;
+                world.manifest_for_first_object(true, &[]);
+            },
+            vec![RemoveFinalizers(vec!["acme.test/hold".into()])],
         ),
         (
             "an ENI that will leak, and no hook",
@@ -562,13 +762,22 @@ fn what_was_not_read_never_passes_for_clear() {
         ("a missing subnet", |world| {
             world.located.push(("subnet-a".into(), Fact::Known(None)))
         }),
-        ("a kept name in another zone", |world| {
+        ("the other zones, for a kept name", |world| {
             world.swept_zone();
             world.hook(CLEANUP).keep = vec!["www.other.test".into()];
+            world.scene.outside_vpc.dns_records = denied();
         }),
-        ("a kept PersistentVolume", |world| {
-            world.hook(CLEANUP).also = vec!["volumes".into()];
-            world.hook(CLEANUP).keep = vec!["orders-data".into()];
+        ("log groups, for a kept name", |world| {
+            world.keep_outside_vpc("/aws/eks/prod/cluster");
+            world.scene.outside_vpc.log_groups = denied();
+        }),
+        ("a kind that a terminating namespace may hold", |world| {
+            world.released(ObjectKind::Namespace, "shop", "orphan").deleting = true;
+            world
+                .scene
+                .compute
+                .other_terminating
+                .insert("kafkatopics".into(), denied());
         }),
         ("another account", |world| {
             world.manage(CERTIFICATE, "c", &[]).arn = Some("arn:aws:acm:eu-west-1:222222222222:certificate/c".into());
@@ -582,6 +791,18 @@ fn what_was_not_read_never_passes_for_clear() {
         let forecast = forecast_after(*twist);
         assert_eq!(forecast.status(), Finding::Incomplete, "{name}: {forecast:#?}");
     }
+}
+
+#[test]
+fn without_a_hook_the_budget_that_stops_karpenters_drain_is_named() {
+    let forecast = forecast_after(|world| {
+        world.quiet();
+        world.node_pool(KARPENTER, "general");
+        world.budget(0);
+    });
+
+    let named: Vec<&str> = forecast.strangers.iter().map(|stranger| stranger.id.as_str()).collect();
+    assert!(named.contains(&"data/db") && named.contains(&"general"), "{named:?}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::object::Object;
+use super::object::{HELM_RELEASE, Object};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct AnyObject {
@@ -13,6 +13,8 @@ pub struct AnyObject {
     pub name: String,
     pub uid: String,
     pub finalizers: Vec<String>,
+    #[serde(default)]
+    pub helm_release: Option<String>,
 }
 
 impl AnyObject {
@@ -35,6 +37,7 @@ impl From<&Object> for AnyObject {
             name: object.name.clone(),
             uid: object.uid.clone(),
             finalizers: object.finalizers.clone(),
+            helm_release: object.annotations.get(HELM_RELEASE).map(str::to_owned),
         }
     }
 }

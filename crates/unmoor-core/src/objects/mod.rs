@@ -129,6 +129,13 @@ pub fn is_karpenters(object: &Object) -> bool {
     matches!(object.kind, ObjectKind::NodePool | ObjectKind::NodeClaim) && class != Some("eks.amazonaws.com")
 }
 
+/// A budget that its controller has not yet seen allows none either. One that selects no pod stops nothing.
+pub fn allows_no_eviction(budget: &Object) -> bool {
+    let status = &budget.body["status"];
+    let selects_nothing = !status["observedGeneration"].is_null() && status["expectedPods"] == 0;
+    status["disruptionsAllowed"] == 0 && !selects_nothing
+}
+
 /// Whether `dependent` goes when `owner` does, by garbage collection or by its gateway controller.
 pub fn depends_on(dependent: &Object, owner: &Object) -> bool {
     let names_gateway = |(key, value): (&String, &String)| key.ends_with("gateway-name") && *value == owner.name;

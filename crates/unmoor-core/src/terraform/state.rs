@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use super::address;
 use crate::kinds::dns_record::DnsRecord;
+use crate::kinds::{Also, ResourceKind};
 
 /// Addresses by Terraform type and ID. A name, unlike an ID, is unique only within its type.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -83,6 +84,17 @@ pub struct StateResource {
     /// A zone with `force_destroy` deletes its records, and a group with `revoke_rules_on_delete` the rules on it.
     pub frees_itself: bool,
     pub hook: Option<HookSettings>,
+    pub manifest: Option<Manifest>,
+}
+
+/// The Kubernetes object that a `kubernetes_manifest` or a `kubectl_manifest` deletes.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub name: String,
+    /// Whether the resource waits until the object has gone.
+    pub waits: bool,
 }
 
 impl StateResource {
@@ -122,6 +134,16 @@ pub struct HookSettings {
 }
 
 impl HookSettings {
+    pub fn asks_for(&self, also: Also) -> bool {
+        self.also.iter().any(|word| word == also.0)
+    }
+
+    /// Those words of `also` that this version knows.
+    pub fn requested_kinds(&self) -> impl Iterator<Item = Also> {
+        let known = ResourceKind::all().filter_map(ResourceKind::also);
+        known.filter(|also| self.asks_for(*also))
+    }
+
     /// `None` for any other `terraform_data`.
     fn from_input(input: &Value, is_tainted: bool) -> Option<Self> {
         // A state file puts the value beside its type, and `show -json` does not.
@@ -287,6 +309,13 @@ struct Attributes {
     force_destroy: Attribute,
 
     input: Attribute,
+
+    manifest: Attribute,
+    kind: Attribute,
+    namespace: Attribute,
+    name: Attribute,
+    wait: Attribute,
+    apply_only: Attribute,
 }
 
 impl Attributes {
@@ -296,6 +325,11 @@ impl Attributes {
             id: self.id.text().unwrap_or_default(),
             arn: self.arn.text(),
             rule: self.rule(),
+            manifest: match kind {
+                "kubernetes_manifest" => self.kubernetes_manifest(),
+                "kubectl_manifest" => self.kubectl_manifest(),
+                _ => None,
+            },
             frees_itself: self.force_destroy.is_true() || self.revoke_rules_on_delete.is_true(),
             ..StateResource::default()
         };
@@ -317,6 +351,35 @@ impl Attributes {
         let source = self.source_security_group_id.text();
         let target = source.or_else(|| self.referenced_security_group_id.text())?;
         Some(rule_id(&self.security_group_id.text()?, &target))
+    }
+
+    fn kubernetes_manifest(&self) -> Option<Manifest> {
+        let stored: Value = self.manifest.get()?;
+        // A state file puts the value beside its type, and `show -json` does not.
+        let object = if stored["kind"].is_null() {
+            &stored["value"]
+        } else {
+            &stored
+        };
+        let text = |pointer: &str| object.pointer(pointer)?.as_str().map(str::to_owned);
+        Some(Manifest {
+            kind: text("/kind")?,
+            namespace: text("/metadata/namespace"),
+            name: text("/metadata/name")?,
+            waits: true,
+        })
+    }
+
+    fn kubectl_manifest(&self) -> Option<Manifest> {
+        if self.apply_only.is_true() {
+            return None;
+        }
+        Some(Manifest {
+            kind: self.kind.text()?,
+            namespace: self.namespace.text(),
+            name: self.name.text()?,
+            waits: self.wait.is_true(),
+        })
     }
 
     fn record(&self) -> Option<DnsRecord> {
@@ -406,6 +469,41 @@ mod tests {
             let instances = json!([{"attributes": values}]);
             let block = json!({"mode": "managed", "type": "aws_route53_record", "name": "www", "instances": instances});
             assert_eq!(resources(&json!({"version": 4, "resources": [block]}))[0].id, expected);
+        }
+    }
+
+    #[test]
+    fn a_manifest_gives_its_object_and_none_of_its_data() {
+        let secret = json!({"kind": "Secret", "metadata": {"namespace": "shop", "name": "db"}, "data": "hunter2"});
+        let applied = json!({"kind": "Secret", "namespace": "shop", "name": "db", "yaml_body": "hunter2"});
+        let with = |key: &str| {
+            let mut values = applied.clone();
+            values[key] = true.into();
+            values
+        };
+        for (kind, values, waits) in [
+            ("kubernetes_manifest", json!({"manifest": secret}), Some(true)),
+            (
+                "kubernetes_manifest",
+                json!({"manifest": {"value": secret, "type": []}}),
+                Some(true),
+            ),
+            ("kubectl_manifest", applied.clone(), Some(false)),
+            ("kubectl_manifest", with("wait"), Some(true)),
+            ("kubectl_manifest", with("apply_only"), None),
+        ] {
+            let block = json!({"mode": "managed", "type": kind, "name": "db", "instances": [{"attributes": values}]});
+
+            let read = resources(&json!({"version": 4, "resources": [block]}));
+
+            let expected = waits.map(|waits| Manifest {
+                kind: "Secret".into(),
+                namespace: Some("shop".into()),
+                name: "db".into(),
+                waits,
+            });
+            assert_eq!(read[0].manifest, expected, "{values}");
+            assert!(!format!("{read:?}").contains("hunter2"));
         }
     }
 

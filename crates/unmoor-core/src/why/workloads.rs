@@ -38,13 +38,6 @@ fn guards_balancer(object: &Object) -> bool {
     finalizers.any(|name| objects::is_balancer_finalizer(name) || name == objects::release::BINDING_FINALIZER)
 }
 
-/// One that its controller has not yet seen allows none either. One that selects no pod stops nothing.
-fn allows_no_eviction(budget: &Object) -> bool {
-    let status = &budget.body["status"];
-    let selects_nothing = !status["observedGeneration"].is_null() && status["expectedPods"] == 0;
-    status["disruptionsAllowed"] == 0 && !selects_nothing
-}
-
 /// A load balancer's finalizer waits for a controller that is not running.
 fn needs_stripping(contents: &ClusterContents) -> bool {
     let all = contents.all_objects();
@@ -179,7 +172,7 @@ impl Context<'_> {
     pub(super) fn disruption_budgets(&self, cluster: &Cluster, contents: &ClusterContents) -> Vec<Node> {
         let budgets = contents.objects_of(ObjectKind::PodDisruptionBudget).unwrap_or_default();
         let mut nodes = Vec::new();
-        for budget in budgets.iter().filter(|budget| allows_no_eviction(budget)) {
+        for budget in budgets.iter().filter(|budget| objects::allows_no_eviction(budget)) {
             let deletion = self.judge(Remedy::DeleteSource {
                 cluster: cluster.name.clone(),
                 source: Source {
