@@ -90,12 +90,12 @@ async fn auto_scaling_groups(aws: &Aws, cluster: &str) -> Result<Vec<Tagged>> {
     let subnets = aws
         .subnets(Filter::new(
             "subnet-id",
-            groups.iter().flat_map(|(_, subnet_ids)| subnet_ids),
+            groups.iter().flat_map(|group| &group.subnet_ids),
         ))
         .await?;
     let mut placed = Vec::new();
-    for (group, subnet_ids) in groups {
-        let own = subnets.iter().filter(|subnet| subnet_ids.contains(&subnet.id));
+    for group in groups {
+        let own = subnets.iter().filter(|subnet| group.subnet_ids.contains(&subnet.id));
         placed.push(Tagged {
             vpc_ids: own.map(|subnet| subnet.vpc_id.clone()).collect(),
             ..group

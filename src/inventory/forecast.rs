@@ -56,8 +56,8 @@ pub async fn read(aws: &Aws, access: &Access, stack: &Stack) -> Result<Snapshot>
     }
     snapshot.clusters.extend(clusters);
 
-    let (keep, also) = stack.names_to_seek(&snapshot);
-    Box::pin(add_requested(reader, &keep, &also, &mut snapshot)).await?;
+    let also = stack.kinds_to_search(&snapshot);
+    Box::pin(add_requested(reader, &stack.keep(), &also, &mut snapshot)).await?;
     // The guard deletes nothing outside the VPC while a node anywhere in the region has its cluster's name.
     if stack.has_zone() || !also.is_empty() {
         snapshot.outside_vpc.instances = reader.fact(aws.instances(Filter::everything())).await?;
@@ -73,14 +73,15 @@ async fn add_objects(
     kinds: &[ObjectKind],
     contents: &mut ClusterContents,
 ) {
-    let listings = async {
+    let reading = async {
         let kube = access.connect(reader.aws, cluster).await??;
-        let known = cluster::objects(&kube, kinds).await?;
-        Ok((known, terminating::of_other_kinds(reader, &kube, kinds).await?))
+        contents.objects = cluster::objects(&kube, kinds).await?;
+        contents.other_terminating = terminating::of_other_kinds(reader, &kube, kinds).await?;
+        contents.dead_metrics_apis = terminating::dead_metrics_apis(reader, &kube).await?;
+        Ok(())
     };
-    match listings.await {
-        Ok(listings) => (contents.objects, contents.other_terminating) = listings,
-        Err(error) => contents.unusable = Some(cluster::unusable(reader.aws, cluster, &error).await),
+    if let Err(error) = reading.await {
+        contents.unusable = Some(cluster::unusable(reader.aws, cluster, &error).await);
     }
 }
 

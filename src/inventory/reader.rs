@@ -1,12 +1,13 @@
 //! Turns reads into facts, and decides what a failed one does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
 use futures::future::try_join_all;
 use unmoor_core::base::duration;
 use unmoor_core::base::error::{Error, Fault, Result};
 use unmoor_core::base::fact::{Fact, Gap};
+use unmoor_core::guard::liveness;
 use unmoor_core::kinds::cluster::Cluster;
 use unmoor_core::snapshot::Snapshot;
 
@@ -102,6 +103,15 @@ impl<'a> Reader<'a> {
             taken: since_1970.as_millis().try_into().unwrap_or(u64::MAX),
             ..Snapshot::default()
         })
+    }
+
+    /// It makes no call unless the snapshot's VPCs and clusters leave a name in question.
+    pub async fn names_with_scaling_groups(self, snapshot: &Snapshot) -> Result<Fact<BTreeSet<String>>> {
+        if !liveness::needs_scaling_groups(snapshot) {
+            return Ok(Fact::default());
+        }
+        let groups = self.fact(self.aws.all_auto_scaling_groups()).await?;
+        Ok(groups.map(|groups| liveness::owners_outside_eks(&groups)))
     }
 
     pub async fn clusters(

@@ -101,6 +101,7 @@ impl Reader<'_> {
         }
         self.add_stack_resources(&mut snapshot, &listed).await?;
         self.add_clusters(&mut snapshot, listed).await?;
+        snapshot.names_with_scaling_groups = self.names_with_scaling_groups(&snapshot).await?;
         Ok(snapshot)
     }
 

@@ -66,6 +66,7 @@ pub async fn read(aws: &Aws, access: &Access, subjects: &[Subject]) -> Result<Sn
         .into_iter()
         .map(|network| (network.id.clone(), Some(network)))
         .collect();
+    snapshot.names_with_scaling_groups = reader.names_with_scaling_groups(&snapshot).await?;
     Ok(snapshot)
 }
 

@@ -38,6 +38,8 @@ pub struct SweepReader<'a> {
     elsewhere: BTreeMap<String, Cluster>,
     /// Listed clusters that may not be described. One matters only if something in the VPC names it.
     denied: BTreeSet<String>,
+    /// Read once, since a hibernated cluster does not come and go.
+    names_with_scaling_groups: Fact<BTreeSet<String>>,
     dns_zones: DnsZones,
     /// This region, as a scan saw it. No deletion rests on it.
     scanned: Option<&'a Snapshot>,
@@ -71,6 +73,8 @@ impl<'a> SweepReader<'a> {
             vpc,
             elsewhere: BTreeMap::new(),
             denied: BTreeSet::new(),
+            names_with_scaling_groups: scanned
+                .map_or_else(Fact::default, |scan| scan.names_with_scaling_groups.clone()),
             dns_zones,
             scanned,
         }
@@ -124,6 +128,14 @@ impl<'a> SweepReader<'a> {
                 .clusters
                 .extend(Reader::lenient(self.reader.aws).clusters(rivals).await?);
             snapshot.networks.insert(network.id.clone(), Some(network));
+        }
+        if reads.census {
+            // A failure leaves only the names in question alone, and stops no other's cleanup.
+            if self.names_with_scaling_groups.known().is_none() {
+                let reader = Reader::lenient(self.reader.aws);
+                self.names_with_scaling_groups = reader.names_with_scaling_groups(snapshot).await?;
+            }
+            snapshot.names_with_scaling_groups = self.names_with_scaling_groups.clone();
         }
         if matches!(reads.vpc, VpcRead::Whole) {
             self.read_requested(sweep, &reads, snapshot).await?;

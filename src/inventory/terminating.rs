@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::try_join_all;
 use unmoor_core::base::error::{Result, found};
-use unmoor_core::base::fact::Fact;
+use unmoor_core::base::fact::{Fact, Gap};
 use unmoor_core::kinds::any_object::{AnyObject, resource_name};
 use unmoor_core::kinds::object::ObjectKind;
 
@@ -16,7 +16,21 @@ const MOST_AT_ONCE: usize = 16;
 
 /// Events are never stuck. A metrics API stores nothing, and is often dead by the time of a destroy.
 fn stores_objects(group_version: &str) -> bool {
-    !group_version.starts_with("events.k8s.io/") && !group_version.contains("metrics.")
+    !group_version.starts_with("events.k8s.io/") && !is_metrics(group_version)
+}
+
+fn is_metrics(group_version: &str) -> bool {
+    group_version.contains("metrics.")
+}
+
+pub async fn dead_metrics_apis(reader: Reader<'_>, kube: &Kube<'_>) -> Result<Vec<String>> {
+    let mut dead = Vec::new();
+    for version in reader.fact(kube.group_versions()).await?.items() {
+        if is_metrics(version) && matches!(reader.fact(kube.kinds_in(version)).await?.gap(), Some(Gap::Failed(_))) {
+            dead.push(version.clone());
+        }
+    }
+    Ok(dead)
 }
 
 /// By resource, leaving out the `known` kinds and those of which nothing is being deleted.

@@ -72,7 +72,13 @@ pub fn doubt(doubt: &Doubt) -> String {
                 .into()
         }
         Doubt::KarpenterNodesServe => {
-            "Karpenter's nodes serve traffic with that name, and never joined an EKS cluster".into()
+            "Karpenter's nodes with that name are a load balancer's targets, and never joined an EKS cluster".into()
+        }
+        Doubt::HasScalingGroup => {
+            "an Auto Scaling group has that name, as that of a hibernated cluster outside EKS would".into()
+        }
+        Doubt::MayHaveScalingGroup => {
+            "a hibernated one outside EKS may have it, since autoscaling:DescribeAutoScalingGroups failed".into()
         }
         Doubt::InAccount(account) => format!("account {account} has a control plane of that name in this VPC"),
         Doubt::AliasOf(live) => {

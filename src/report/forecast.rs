@@ -171,6 +171,7 @@ fn label(stranger: &Stranger) -> String {
         What::Rule => format!("a security group rule in {id}"),
         What::Capability => format!("capability {id}"),
         What::OtherObject(kind) => format!("{kind} {id}"),
+        What::DeadApi => format!("the dead API {id}"),
         What::CertificateUser => id.to_owned(),
         What::DeletionProtection => format!("the deletion protection of {id}"),
     };

@@ -121,6 +121,7 @@ fn words(reason: &Reason) -> String {
         Reason::Forbidden(why) | Reason::StrayTag(why) => ground(why),
         Reason::NodeStays => "the dead cluster's node, but not Karpenter's: made by Terraform or by hand".into(),
         Reason::WouldTakeAlong { id, ground: why } => format!("{id} would go with it, and is {}", ground(why)),
+        Reason::LeftByGuardDuty => "made by GuardDuty for an endpoint that has gone".into(),
         Reason::BelongsTo(owner, rivals) if rivals.is_empty() => format!("belongs to {owner}; not waited for"),
         Reason::BelongsTo(owner, rivals) => {
             format!(
@@ -318,7 +319,7 @@ fn cure_of(reason: &Reason, entry: &Entry, speller: &Speller) -> Option<String> 
             "if that cluster is meant to go, use that account's credentials".into()
         }
         Reason::SeemsAlive(_) => "if that cluster is dead, end those instances first".into(),
-        Reason::BelongsTo(..) => command?,
+        Reason::BelongsTo(..) | Reason::LeftByGuardDuty => command?,
         Reason::UsedBy { .. } => {
             "the group will block the VPC's deletion; run the sweep again once nothing uses it".into()
         }

@@ -8,6 +8,7 @@ from orphans.scene import also
 from rig.beyond import Beyond, backdate, present
 from rig.hooks import cleanup_hook
 from rig.leftovers import cluster_tag
+from why.scenes import auto_scaling_group
 
 
 @pytest.fixture
@@ -48,10 +49,20 @@ def test_a_named_sweep_spares_a_running_cluster_outside_eks(stage, aws):
 
 
 @pytest.fixture
-def hosted(stage):
-    """A control plane outside AWS, whose only node is Karpenter's, and serves."""
+def hosted(stage, aws):
+    """A control plane outside AWS. Its only node is Karpenter's, behind Terraform's target group."""
     theirs = beside(stage.left, "hosted")
-    theirs.cloud_provider_nlb(targets=[theirs.karpenter_instance()])
+    theirs.cloud_provider_nlb()
+    aws.seed.target_group("web", stage.vpc, [theirs.karpenter_instance()])
+    return theirs
+
+
+@pytest.fixture
+def hibernated(stage, aws):
+    """A cluster outside EKS that is scaled to zero."""
+    theirs = beside(stage.left, "kops")
+    theirs.classic_service()
+    auto_scaling_group(aws, "kops-nodes", stage.subnet, cluster_tag("kops"))
     return theirs
 
 
@@ -79,7 +90,7 @@ def peer(stage, aws):
 
 
 @pytest.mark.parametrize("command", ["cleanup", "orphans"])
-@pytest.mark.parametrize("whose", ["hosted", "participant", "peer"])
+@pytest.mark.parametrize("whose", ["hosted", "hibernated", "participant", "peer"])
 def test_a_cluster_that_runs_elsewhere_keeps_its_load_balancer(
     request, stage, dead, whose, command
 ):

@@ -86,7 +86,7 @@ def test_zones_are_read_once_and_then_only_the_records_to_delete(aws, run, job):
     before = present(aws)
     commands = {
         "orphans": ["unmoor", "orphans", "--cluster", "ci*"],
-        "cleanup": ["unmoor-eks", "cleanup", "--vpc-id", clusters[0].vpc, "--cluster-name", "ci0"],
+        "cleanup": ["unmoor-eks", "cleanup", "--vpc-id", clusters[0].vpc],
     }
 
     run(*commands[job], "--also", "dns-records", "--yes").expect(0)

@@ -144,7 +144,7 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
         &find_all,
         &delete_also,
         TAG_KEPT,
-        &[Action::DescribeVpcEndpoints],
+        &[Action::DescribeAutoScalingGroups, Action::DescribeVpcEndpoints],
     ]
     .concat();
     let of = |helper: &Helper| match helper {
@@ -193,7 +193,11 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
         .concat(),
         Helper::Orphans => [
             &find_all[..],
-            &[Action::DescribeRegions, Action::ListClusters],
+            &[
+                Action::DescribeAutoScalingGroups,
+                Action::DescribeRegions,
+                Action::ListClusters,
+            ],
             &[Action::DescribeNatGateways, Action::DescribeVpcs],
             LIST_STACKS,
             when(extras.yes, &sweep),

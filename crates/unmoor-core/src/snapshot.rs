@@ -35,6 +35,9 @@ pub struct Snapshot {
     pub networks: BTreeMap<String, Option<Network>>,
     /// By name; `None` if EKS has no such cluster in the region.
     pub clusters: BTreeMap<String, Fact<Option<Cluster>>>,
+    /// The names that own an Auto Scaling group of the region, which neither EKS nor eksctl made.
+    #[serde(default)]
+    pub names_with_scaling_groups: Fact<BTreeSet<String>>,
     /// By the cluster's name.
     #[serde(rename = "interiors")]
     pub cluster_contents: BTreeMap<String, ClusterContents>,
@@ -294,6 +297,9 @@ pub struct ClusterContents {
     /// What is being deleted of the kinds that `objects` lacks, by resource. A kind that has none is left out.
     #[serde(default)]
     pub other_terminating: BTreeMap<String, Fact<Vec<AnyObject>>>,
+    /// Such as `metrics.k8s.io/v1beta1`. Only a forecast reads them.
+    #[serde(default)]
+    pub dead_metrics_apis: Vec<String>,
     /// Its own VPC, or for a deleted cluster those in which something carries its name.
     pub vpc_ids: Fact<Vec<String>>,
 }

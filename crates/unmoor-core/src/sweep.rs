@@ -458,7 +458,7 @@ impl Sweep {
         }
         // A name that nothing here has ever carried may be mistyped.
         let census = Census::of(network);
-        self.saw_own |= !living.is_empty() || !census.names.is_disjoint(&self.names);
+        self.saw_own |= !living.is_empty() || !census.names.is_disjoint(&self.known_names());
         let others: Vec<String> = census
             .names
             .iter()

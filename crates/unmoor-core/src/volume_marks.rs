@@ -83,3 +83,25 @@ pub fn removal_of_old_marks(clusters: &BTreeSet<String>, volumes: &[Volume]) -> 
         changes: vec![ruling.allowed()?.clone()],
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_these_clusters_old_marks_come_off() {
+        let marked = |id: &str, cluster: &str| Volume {
+            id: id.into(),
+            tags: [(marks::DELETE_WITH_CLUSTER, cluster)].into_iter().collect(),
+            ..Volume::default()
+        };
+        let volumes = [marked("vol-1", "prod"), marked("vol-2", "green")];
+
+        let removal = removal_of_old_marks(&["prod".to_owned()].into(), &volumes).unwrap();
+
+        assert_eq!(
+            removal.changes[0].remedy(),
+            &Remedy::UnmarkVolumes(vec!["vol-1".into()])
+        );
+    }
+}

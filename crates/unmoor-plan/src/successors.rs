@@ -75,8 +75,10 @@ fn rule_names(resource_type: &str, values: &Value) -> Vec<String> {
     let traffic = match protocol.unwrap_or_default() {
         // For all protocols, the old type has the ports 0 and the new ones have none.
         "-1" | "all" => json!("all"),
+        "1" => json!(["icmp", from, to]),
         "6" => json!(["tcp", from, to]),
         "17" => json!(["udp", from, to]),
+        "58" => json!(["icmpv6", from, to]),
         other => json!([other.to_lowercase(), from, to]),
     };
 

@@ -26,7 +26,7 @@ impl Aws {
     }
 
     /// With the IDs of their subnets.
-    pub async fn auto_scaling_groups_tagged(&self, key: &str) -> Result<Vec<(Tagged, Vec<String>)>> {
+    pub async fn auto_scaling_groups_tagged(&self, key: &str) -> Result<Vec<Tagged>> {
         let filter = aws_sdk_autoscaling::types::Filter::builder()
             .name("tag-key")
             .values(key)
@@ -37,21 +37,20 @@ impl Aws {
     pub async fn auto_scaling_groups_named(&self, names: &[String]) -> Result<Vec<Tagged>> {
         let mut groups = Vec::new();
         for batch in names.chunks(MOST_GROUP_NAMES) {
-            groups.extend(
-                self.auto_scaling_groups(None, Some(batch.into()))
-                    .await?
-                    .into_iter()
-                    .map(|(group, _)| group),
-            );
+            groups.extend(self.auto_scaling_groups(None, Some(batch.into())).await?);
         }
         Ok(groups)
+    }
+
+    pub async fn all_auto_scaling_groups(&self) -> Result<Vec<Tagged>> {
+        self.auto_scaling_groups(None, None).await
     }
 
     async fn auto_scaling_groups(
         &self,
         filters: Option<Vec<aws_sdk_autoscaling::types::Filter>>,
         names: Option<Vec<String>>,
-    ) -> Result<Vec<(Tagged, Vec<String>)>> {
+    ) -> Result<Vec<Tagged>> {
         let client = aws_sdk_autoscaling::Client::new(&self.config);
         let request = client
             .describe_auto_scaling_groups()
@@ -63,17 +62,17 @@ impl Aws {
                 .unwrap_or_default()
                 .split(',')
                 .map(str::trim);
-            let tagged = Tagged {
+            Tagged {
                 name: owned(group.auto_scaling_group_name()),
                 status: owned(group.status()),
                 vpc_ids: Vec::new(),
+                subnet_ids: subnets.filter(|id| !id.is_empty()).map(str::to_owned).collect(),
                 tags: group
                     .tags()
                     .iter()
                     .map(|tag| (owned(tag.key()), owned(tag.value())))
                     .collect(),
-            };
-            (tagged, subnets.filter(|id| !id.is_empty()).map(str::to_owned).collect())
+            }
         };
         let send = |token| request.clone().set_next_token(token).send();
         self.pages(Action::DescribeAutoScalingGroups, send, |page| {
@@ -92,6 +91,7 @@ impl Aws {
             name: owned(stack.stack_name()),
             status: owned(stack.stack_status().map(|status| status.as_str())),
             vpc_ids: Vec::new(),
+            subnet_ids: Vec::new(),
             tags: stack
                 .tags()
                 .iter()

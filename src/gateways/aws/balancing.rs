@@ -90,7 +90,7 @@ impl Aws {
             vpc_id: owned(group.vpc_id()),
             load_balancer_arns: group.load_balancer_arns().to_vec(),
             targets_balancer: group.target_type() == Some(&types::TargetTypeEnum::Alb),
-            targets_addresses: group.target_type() == Some(&types::TargetTypeEnum::Ip),
+            has_ip_targets: group.target_type() == Some(&types::TargetTypeEnum::Ip),
             tags: Tags::default(),
         };
         let send = |marker| {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use unmoor_core::base::error::Result;
 use unmoor_core::kinds::any_object::{AnyObject, resource_name};
-use unmoor_core::kinds::object::HELM_RELEASE;
+use unmoor_core::kinds::object::{HELM_NAMESPACE, HELM_RELEASE};
 
 use super::{Call, Kube, PAGE_SIZE, REQUEST_LIMIT};
 
@@ -87,6 +87,7 @@ impl Kube<'_> {
                         uid: text(&metadata["uid"]),
                         finalizers: items(&metadata["finalizers"]).iter().map(text).collect(),
                         helm_release: metadata["annotations"][HELM_RELEASE].as_str().map(str::to_owned),
+                        helm_namespace: metadata["annotations"][HELM_NAMESPACE].as_str().map(str::to_owned),
                     });
                 }
             }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use unmoor_core::base::{duration, text};
 use unmoor_core::ending::{Ending, Tally};
-use unmoor_core::guard::{Ground, Scope};
+use unmoor_core::guard::{Ground, Ruling, Scope};
 use unmoor_core::kinds::ResourceKind;
 use unmoor_core::kinds::load_balancer::short_name;
 use unmoor_core::patience::Stop;
@@ -198,6 +198,10 @@ fn stopped(stop: &Stop, teardown: &Teardown) -> String {
 
 /// What is not the cluster's, and may be nobody else's to remove. A command comes last, so that it can be copied.
 pub(super) fn what_still_holds(teardown: &Teardown, speller: &Speller) -> String {
+    let offer = |holder: &str, cure: &Ruling| {
+        let offer = speller.offer(cure).unwrap_or_else(|| "it is kept".into());
+        format!(" {holder} will still hold the network; {offer}")
+    };
     let mut adopted = Vec::new();
     let mut offers = BTreeSet::new();
     for entry in &teardown.left {
@@ -208,8 +212,10 @@ pub(super) fn what_still_holds(teardown: &Teardown, speller: &Speller) -> String
                 adopted.push(short_name(&entry.id))
             }
             (Reason::BelongsTo(owner, _), Some(cure)) => {
-                let offer = speller.offer(cure).unwrap_or_else(|| "it is kept".into());
-                offers.insert(format!(" {owner} will still hold the network; {offer}"));
+                offers.insert(offer(&owner.to_string(), cure));
+            }
+            (Reason::LeftByGuardDuty, Some(cure)) => {
+                offers.insert(offer("GuardDuty's security group", cure));
             }
             _ => {}
         }

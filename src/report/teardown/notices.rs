@@ -50,9 +50,12 @@ impl Notes {
     pub fn on_keep_tag(&self, kind: ResourceKind, id: &str, result: &Result<()>) {
         let title = format!("{} {}", kind.label(), short_name(id));
         self.say(match result {
-Ok(()) => format!("Tagged {title} unmoor/keep, so that later runs leave it too."),
-Err(error) => format!("A later run without this keep list would delete {title}, which could not be tagged unmoor/keep: {error}"),
-});
+            Ok(()) => format!("Tagged {title} unmoor/keep, so that later runs leave it too."),
+            Err(error) => format!(
+                "A later run without this keep list would delete {title}, \
+                 which could not be tagged unmoor/keep: {error}"
+            ),
+        });
     }
 
     pub fn on_sweep_notice(&self, notice: &SweepNotice, sweep: &Sweep, snapshot: &Snapshot) {

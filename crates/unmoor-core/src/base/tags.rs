@@ -50,6 +50,7 @@ const READ_KEYS: &[&str] = &[
     "kubernetes.io/service-name",
     "kustomize.toolkit.fluxcd.io/name",
     "meta.helm.sh/release-name",
+    "meta.helm.sh/release-namespace",
     "node.k8s.amazonaws.com/instance_id",
     "service.beta.kubernetes.io/aws-load-balancer-name",
     "topology.kubernetes.io/region",

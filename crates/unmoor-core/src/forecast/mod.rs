@@ -5,6 +5,7 @@
 //! dependencies say whether that is in time.
 
 mod clusters;
+mod deleters;
 mod eni_types;
 mod fates;
 mod hooks;
@@ -123,6 +124,8 @@ pub enum What {
     Capability,
     /// A Kubernetes object of this kind, which unmoor knows nothing about.
     OtherObject(String),
+    /// A metrics API that does not answer.
+    DeadApi,
     CertificateUser,
     DeletionProtection,
 }

@@ -1,5 +1,6 @@
 //! What holds a Kubernetes object whose deletion Terraform waits for.
 
+use super::deleters::Deleters;
 use super::{Change, Fate, Region, Stack, What};
 use crate::base::fact::Gap;
 use crate::kinds::ResourceKind;
@@ -50,19 +51,23 @@ impl Region<'_, '_> {
                 self.note_gap(&gap);
             }
         }
+        let deleters = Deleters {
+            stack: self.stack,
+            contents,
+        };
         for object in contents.all_objects() {
-            self.check_finalizers(cluster, object);
+            if let Some(waiter) = deleters.waiter_for(&object.into()) {
+                self.check_finalizers(cluster, object, waiter);
+                self.check_metrics(cluster, object, waiter, contents);
+            }
         }
-        self.check_other_kinds(contents);
+        self.check_other_kinds(deleters);
         for claim in contents.objects_of(ObjectKind::NodeClaim).unwrap_or_default() {
-            self.check_node(cluster, claim, contents);
+            self.check_node(cluster, claim, deleters);
         }
     }
 
-    fn check_finalizers(&mut self, cluster: &StateResource, object: &Object) {
-        let Some(waiter) = self.stack.waiter_for(&object.into()) else {
-            return;
-        };
+    fn check_finalizers(&mut self, cluster: &StateResource, object: &Object, waiter: &StateResource) {
         let removal = removal_of(release::other_finalizers(object)).filter(|_| object.deleting);
         let fate = match removal {
             Some(removal) => Fate::until(removal),
@@ -72,7 +77,24 @@ impl Region<'_, '_> {
         self.add_object(object, waiter, fate);
     }
 
-    fn check_other_kinds(&mut self, contents: &ClusterContents) {
+    /// No namespace goes while an API does not answer. cleanup finalizes one that waits only for a metrics API.
+    fn check_metrics(
+        &mut self,
+        cluster: &StateResource,
+        object: &Object,
+        waiter: &StateResource,
+        contents: &ClusterContents,
+    ) {
+        if object.kind != ObjectKind::Namespace || self.hooks.has_gap {
+            return;
+        }
+        for api in &contents.dead_metrics_apis {
+            self.add(What::DeadApi, api, waiter, self.fate_of_finalizer(cluster));
+        }
+    }
+
+    fn check_other_kinds(&mut self, deleters: Deleters) {
+        let contents = deleters.contents;
         let namespaces = contents.objects_of(ObjectKind::Namespace).unwrap_or_default();
         let has_terminating_namespace = namespaces.iter().any(|namespace| namespace.deleting);
         for (resource, listing) in &contents.other_terminating {
@@ -86,7 +108,7 @@ impl Region<'_, '_> {
                 None => {}
             }
             for object in listing.items() {
-                if let Some(waiter) = self.stack.waiter_for(object)
+                if let Some(waiter) = deleters.waiter_for(object)
                     && let Some(removal) = removal_of(&object.finalizers)
                 {
                     let what = What::OtherObject(object.kind.clone());
@@ -97,8 +119,8 @@ impl Region<'_, '_> {
     }
 
     /// A node class stays for as long as one of its nodes does. Those go with their NodePool, once they are drained.
-    fn check_node(&mut self, cluster: &StateResource, claim: &Object, contents: &ClusterContents) {
-        let stack = self.stack;
+    fn check_node(&mut self, cluster: &StateResource, claim: &Object, deleters: Deleters) {
+        let contents = deleters.contents;
         let find = |kind, name: Option<&str>| {
             let listed = contents.objects_of(kind).ok()?;
             listed.iter().find(|object| Some(object.name.as_str()) == name)
@@ -112,12 +134,12 @@ impl Region<'_, '_> {
             // Auto Mode's classes are not read. One of the user's own is taken to go with its pool.
             pool.filter(|_| class_name != Some(BUILT_IN_CLASS))
         };
-        let Some(waiter) = awaited.and_then(|object| stack.waiter_for(&object.into())) else {
+        let Some(waiter) = awaited.and_then(|object| deleters.waiter_for(&object.into())) else {
             return;
         };
         let outlasts_waiter = |object: &&Object| {
-            let mut deleters = stack.deleters_of(&(*object).into()).into_iter();
-            !object.deleting && deleters.all(|deleter| waiter.goes_before(deleter))
+            let mut own = deleters.of(&(*object).into()).into_iter();
+            !object.deleting && own.all(|deleter| waiter.goes_before(deleter))
         };
         if let Some(pool) = pool.filter(outlasts_waiter) {
             self.add_object(pool, waiter, Fate::until(Change::DeletePoolFirst));
@@ -173,7 +195,11 @@ impl Region<'_, '_> {
         };
         let mut users = contents.all_objects();
         users.retain(|object| objects::is_source(object, source));
-        let is_awaited = |object: &&Object| self.stack.waiter_for(&AnyObject::from(*object)).is_some();
+        let deleters = Deleters {
+            stack: self.stack,
+            contents,
+        };
+        let is_awaited = |object: &&Object| deleters.waiter_for(&AnyObject::from(*object)).is_some();
         !users.is_empty() && users.iter().all(is_awaited)
     }
 }

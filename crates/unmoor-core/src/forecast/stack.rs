@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::deleters::is_kubernetes;
 use super::eni_types;
 use crate::base::ids::{self, Arn};
 use crate::guard::{Keep, unmatched};
 use crate::kinds::Also;
-use crate::kinds::any_object::AnyObject;
 use crate::kinds::cluster::Cluster;
 use crate::kinds::outside_vpc::volumes;
 use crate::kinds::security_group::Reference;
 use crate::snapshot::Snapshot;
 use crate::terraform::address;
-use crate::terraform::state::{self, HookSettings, Manifest, StateResource};
+use crate::terraform::state::{self, HookSettings, StateResource};
 use crate::why::{Subject, SubjectKind};
 
 pub(super) const CLUSTER: &str = "aws_eks_cluster";
@@ -51,18 +51,6 @@ const HOLDERS: [&str; 17] = [
     "aws_vpc_",
     "aws_vpn_gateway",
 ];
-const KUBERNETES: [&str; 9] = [
-    "helm_release",
-    "kubectl_manifest",
-    "kubernetes_ingress",
-    "kubernetes_ingress_v1",
-    "kubernetes_manifest",
-    "kubernetes_namespace",
-    "kubernetes_namespace_v1",
-    "kubernetes_service",
-    "kubernetes_service_v1",
-];
-const NAMESPACES: [&str; 2] = ["kubernetes_namespace", "kubernetes_namespace_v1"];
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -167,17 +155,21 @@ impl Stack {
         self.has_kubernetes_objects() || kept.any(|entry| names_object(entry)) || self.needs_persistent_volumes()
     }
 
-    /// Whether a hook that deletes volumes keeps what may be a PersistentVolume's name.
+    /// Whether a hook that deletes volumes keeps what may be the name of a PersistentVolume or of its claim.
     pub(super) fn needs_persistent_volumes(&self) -> bool {
-        // Those have no namespace, and a name with dots is taken for a host's.
-        let may_be_one = |entry: &String| !entry.contains(['/', '.']) && !unmatched::is_id(entry);
+        // A name with dots is taken for a host's.
+        let is_plain = |entry: &String| !entry.contains(['/', '.']) && !unmatched::is_id(entry);
+        let may_be_one = |entry: &String| is_plain(entry) || names_object(entry);
         self.hooks()
             .any(|(_, hook)| hook.asks_for(volumes::ALSO) && hook.keep.iter().any(may_be_one))
     }
 
-    /// What the hooks keep, and those of their kinds of `also` in which a name is still to be looked for. If it names
-    /// nothing there either, it makes its hook refuse.
-    pub fn names_to_seek(&self, snapshot: &Snapshot) -> (Keep, BTreeSet<Also>) {
+    pub fn keep(&self) -> Keep {
+        self.hooks().flat_map(|(_, hook)| hook.keep.clone()).collect()
+    }
+
+    /// The kinds of `also` in which a kept name is still to be looked for. If it fits nothing there, its hook refuses.
+    pub fn kinds_to_search(&self, snapshot: &Snapshot) -> BTreeSet<Also> {
         let mut kinds = BTreeSet::new();
         for (_, hook) in self.hooks_in(&snapshot.account) {
             let mut keep: Keep = hook.keep.iter().cloned().collect();
@@ -186,8 +178,7 @@ impl Stack {
                 kinds.extend(hook.requested_kinds());
             }
         }
-        let keep = self.hooks().flat_map(|(_, hook)| hook.keep.clone()).collect();
-        (keep, kinds)
+        kinds
     }
 
     pub(super) fn has_kubernetes_objects(&self) -> bool {
@@ -258,42 +249,6 @@ impl Stack {
             .find(|resource| has_id(resource, name) && kinds.contains(&resource.kind.as_str()))
     }
 
-    /// The resources whose deletion takes the object along: its own, its Helm release and its namespace.
-    pub(super) fn deleters_of(&self, object: &AnyObject) -> Vec<&StateResource> {
-        let types: &[&str] = match object.resource.as_str() {
-            "services" => &["kubernetes_service", "kubernetes_service_v1"],
-            "ingresses.networking.k8s.io" => &["kubernetes_ingress", "kubernetes_ingress_v1"],
-            "namespaces" => &NAMESPACES,
-            _ => &[],
-        };
-        let mut deleters = Vec::from_iter(self.named(types, &object.path()));
-        deleters.extend(self.manifest_of(&object.kind, object.namespace.as_deref(), &object.name));
-        if let Some(release) = &object.helm_release {
-            deleters.extend(self.named(&["helm_release"], release));
-        }
-        if let Some(namespace) = &object.namespace {
-            deleters.extend(self.named(&NAMESPACES, namespace));
-            deleters.extend(self.manifest_of("Namespace", None, namespace));
-        }
-        deleters
-    }
-
-    /// The resource whose deletion ends only once the object has gone.
-    pub(super) fn waiter_for(&self, object: &AnyObject) -> Option<&StateResource> {
-        let mut deleters = self.deleters_of(object).into_iter();
-        deleters.find(|deleter| deleter.manifest.as_ref().is_none_or(|manifest| manifest.waits))
-    }
-
-    fn manifest_of(&self, kind: &str, namespace: Option<&str>, name: &str) -> Option<&StateResource> {
-        let is_it = |manifest: &Manifest| {
-            // kubectl takes a missing namespace for `default`, and ignores one on a kind that has none.
-            let is_there = namespace.is_none_or(|own| own == manifest.namespace.as_deref().unwrap_or("default"));
-            manifest.kind == kind && manifest.name == name && is_there
-        };
-        let mut resources = self.resources.iter();
-        resources.find(|resource| resource.manifest.as_ref().is_some_and(is_it))
-    }
-
     pub(super) fn has_rule(&self, reference: &Reference) -> bool {
         let id = Some(state::rule_id(&reference.holder, &reference.target));
         self.resources.iter().any(|resource| resource.rule == id)
@@ -326,10 +281,6 @@ fn names_object(entry: &str) -> bool {
 
 fn has_id(resource: &StateResource, id: &str) -> bool {
     !id.is_empty() && (resource.id == id || resource.arn.as_deref() == Some(id))
-}
-
-fn is_kubernetes(resource: &StateResource) -> bool {
-    KUBERNETES.contains(&resource.kind.as_str())
 }
 
 fn is_located(resource: &StateResource) -> bool {

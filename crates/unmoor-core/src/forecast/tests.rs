@@ -7,7 +7,7 @@ use crate::kinds::any_object::AnyObject;
 use crate::kinds::dns_record::DnsRecord;
 use crate::kinds::eni::Eni;
 use crate::kinds::marks;
-use crate::kinds::object::{HELM_RELEASE, NODE_POOL_LABEL, Object, ObjectKind};
+use crate::kinds::object::{HELM_NAMESPACE, HELM_RELEASE, NODE_POOL_LABEL, Object, ObjectKind};
 use crate::kinds::outside_vpc::log_groups::LogGroup;
 use crate::kinds::outside_vpc::volumes::Volume;
 use crate::kinds::security_group::Reference;
@@ -16,7 +16,7 @@ use crate::kinds::vpc::{Endpoint, Subnet};
 use crate::scenes::scene::{NODES_GROUP, OWNED, Scene, dns_name};
 use crate::scenes::{self, HERE, items};
 use crate::snapshot::VpcContents;
-use crate::terraform::state::{HookKind, HookSettings, Manifest};
+use crate::terraform::state::{self, HookKind, HookSettings, Manifest};
 
 const VPC: &str = "aws_vpc.this";
 const SUBNET: &str = "aws_subnet.this";
@@ -182,7 +182,12 @@ impl World {
 
     /// An object of the release `shop`.
     fn released(&mut self, kind: ObjectKind, path: &str, finalizer: &str) -> &mut Object {
-        self.manage(RELEASE, "shop", &[CLUSTER, NODE_GROUP]);
+        self.manage(RELEASE, "shop", &[CLUSTER, NODE_GROUP]).manifest = Some(Manifest {
+            kind: state::RELEASE.into(),
+            namespace: Some("shop".into()),
+            name: "shop".into(),
+            waits: true,
+        });
         self.scene.objects.push(Object {
             finalizers: vec![finalizer.into()],
             annotations: [(HELM_RELEASE, "shop")].into_iter().collect(),
@@ -227,6 +232,7 @@ impl World {
     fn terminating_topic(&mut self, finalizer: &str) {
         let topic = AnyObject {
             kind: "KafkaTopic".into(),
+            resource: "kafkatopics.kafka.strimzi.io".into(),
             namespace: Some("shop".into()),
             name: "orders".into(),
             finalizers: vec![finalizer.into()],
@@ -234,6 +240,11 @@ impl World {
         };
         let listings = &mut self.scene.compute.other_terminating;
         listings.insert("kafkatopics".into(), vec![topic].into());
+    }
+
+    fn dead_metrics_api(&mut self) {
+        self.released(ObjectKind::Namespace, "shop", "").finalizers.clear();
+        self.scene.compute.dead_metrics_apis = vec!["metrics.k8s.io/v1beta1".into()];
     }
 
     fn namespace(&mut self, name: &str) {
@@ -419,6 +430,15 @@ fn these_destroys_finish() {
                 .deleting = true;
             world.manifest_for_first_object(false, &[]);
         }),
+        ("a dead metrics API, which the hook gets past", World::dead_metrics_api),
+        (
+            "a stuck object of a release of the same name in another namespace",
+            |world| {
+                let object = world.released(ObjectKind::Ingress, "blog/web", "acme.test/hold");
+                object.deleting = true;
+                object.annotations.0.insert(HELM_NAMESPACE.into(), "blog".into());
+            },
+        ),
         ("a zone with force_destroy", |world| {
             world.zone();
             world.resource(ZONE).frees_itself = true;
@@ -584,6 +604,45 @@ fn these_do_not_and_each_gets_its_own_change() {
                     .released(ObjectKind::NodeClass, "general", "acme.test/hold")
                     .deleting = true;
                 world.manifest_for_first_object(true, &[]);
+            },
+            vec![RemoveFinalizers(vec!["acme.test/hold".into()])],
+        ),
+        (
+            "a dead metrics API, and no hook",
+            |world| {
+                world.quiet();
+                world.dead_metrics_api();
+            },
+            vec![AddCleanup],
+        ),
+        (
+            "a stuck object in a release's namespace",
+            |world| {
+                world.released(ObjectKind::Namespace, "shop", "").finalizers.clear();
+                world.terminating_topic("acme.test/hold");
+            },
+            vec![RemoveFinalizers(vec!["acme.test/hold".into()])],
+        ),
+        (
+            "a stuck object whose definition Terraform deletes",
+            |world| {
+                world.terminating_topic("acme.test/hold");
+                world.manage("kubernetes_manifest.topics", "", &[]).manifest = Some(Manifest {
+                    kind: "CustomResourceDefinition".into(),
+                    namespace: None,
+                    name: "kafkatopics.kafka.strimzi.io".into(),
+                    waits: true,
+                });
+            },
+            vec![RemoveFinalizers(vec!["acme.test/hold".into()])],
+        ),
+        (
+            "Terraform's own claim, which is stuck",
+            |world| {
+                world.terminating_topic("acme.test/hold");
+                let listings = world.scene.compute.other_terminating.values_mut();
+                listings.for_each(|listing| items(listing)[0].kind = "PersistentVolumeClaim".into());
+                world.manage("kubernetes_persistent_volume_claim_v1.orders", "shop/orders", &[]);
             },
             vec![RemoveFinalizers(vec!["acme.test/hold".into()])],
         ),

@@ -18,7 +18,8 @@ use crate::snapshot::{ClusterContents, Snapshot};
 /// Where an object asks for a name, besides its own annotations.
 pub const NAMING_KINDS: [ObjectKind; 2] = [ObjectKind::IngressClassParams, ObjectKind::LoadBalancerConfiguration];
 
-static GENERATED_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^k8s-.*-(?:[0-9a-f]{10}|nlb)$"));
+/// A frontend NLB has its ALB's name, with as much of the hash as fits.
+static GENERATED_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^k8s-.*-(?:[0-9a-f]{10}|[0-9a-f]{6,10}-nlb)$"));
 
 /// The load balancers, the cluster and its objects are seldom in one snapshot, so each is remembered.
 #[derive(Debug, Clone, Default)]
@@ -108,4 +109,71 @@ fn is_asked_for(name: &str, source: &Source, contents: &ClusterContents) -> Opti
     }
     let all_was_listed = NAMING_KINDS.iter().all(|kind| contents.objects_of(*kind).is_ok());
     (all_was_listed && !members.is_empty()).then_some(false)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::base::fact::Fact;
+    use crate::guard::{Ground, Scope};
+    use crate::kinds::marks::KEEP_TAG;
+    use crate::scenes::scene::Scene;
+    use crate::scenes::{object, snapshot};
+    use crate::teardown::{Reason, plan};
+
+    /// The load balancer `edge` of the Ingress `shop/web`.
+    fn scene() -> (Scene, String) {
+        let mut scene = Scene::new();
+        let id = scene.ingress("shop/web").balancer;
+        scene.balancer(&id).name = "edge".into();
+        (scene, id)
+    }
+
+    fn look(scene: &Scene, asks_for_name: bool, lists_naming_kinds: bool) -> Snapshot {
+        let mut ingress = object(ObjectKind::Ingress, "shop/web", Value::Null);
+        if asks_for_name {
+            ingress.annotations = [(NAME_ANNOTATIONS[0], "edge")].into_iter().collect();
+        }
+        let mut contents = ClusterContents::default();
+        contents.objects.insert(ObjectKind::Ingress, vec![ingress].into());
+        if lists_naming_kinds {
+            contents
+                .objects
+                .extend(NAMING_KINDS.map(|kind| (kind, Fact::Known(Vec::new()))));
+        }
+        let mut seen = snapshot(&scene.network, Some("ACTIVE"));
+        seen.cluster_contents.insert("prod".into(), contents);
+        seen
+    }
+
+    #[test]
+    fn a_name_is_unasked_only_if_all_that_could_ask_was_seen_and_none_ever_did() {
+        for (case, looks, is_adopted) in [
+            ("nothing asks", &[(false, true)][..], true),
+            ("a class may ask", &[(false, false)], false),
+            ("the one that asked has gone", &[(true, true), (false, true)], false),
+        ] {
+            let (scene, id) = scene();
+            let mut adoptions = Adoptions::default();
+            for &(asks_for_name, lists_naming_kinds) in looks {
+                adoptions.learn(&look(&scene, asks_for_name, lists_naming_kinds));
+            }
+            assert_eq!(adoptions.contains(&id), is_adopted, "{case}");
+        }
+    }
+
+    #[test]
+    fn it_is_still_called_adopted_once_the_run_has_tagged_it() {
+        let (mut scene, id) = scene();
+        let mut scope: Scope = scene.scope.clone();
+        scope.keep.learn(&look(&scene, false, true));
+        scene.tag(&id, KEEP_TAG);
+
+        let teardown = plan(&scope, &snapshot(&scene.network, None)).unwrap();
+
+        let entry = teardown.left.iter().find(|entry| entry.id == id).unwrap();
+        assert_eq!(entry.reason, Reason::Forbidden(Ground::Adopted));
+    }
 }

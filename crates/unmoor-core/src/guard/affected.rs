@@ -106,6 +106,9 @@ impl<'r> Collector<'r, '_> {
             }
             Remedy::RevokeReference(reference) => {
                 self.add_found(self.security_group(&reference.holder), Edited);
+                if let Some(admitted) = holds.group(&reference.target) {
+                    self.add_found(Some(admitted), Edited);
+                }
                 self.add_dependents(Dependents::Users, &reference.target, Removed);
             }
             Remedy::RevokeNlbRule(rule) => {

@@ -61,6 +61,7 @@ impl Guard<'_> {
     /// What a cluster made is within, since the guard has found before that the cluster is dead or meant to go.
     fn is_within(&self, id: &str, extent: &Extent) -> bool {
         let holds = &self.holds;
+        let scaling_groups = self.network.auto_scaling_groups.items();
         if let Some(balancer) = holds.balancer(id) {
             let enis = holds.enis_of(balancer);
             let has_no_other_subnet = balancer.subnet_ids.iter().all(|subnet| extent.ids.contains(subnet));
@@ -78,6 +79,9 @@ impl Guard<'_> {
                 // A deleted load balancer's ENIs linger, and carry nothing.
                 _ => eni.detached || extent.has(eni) || Owner::roughly(eni).kind.is_load_balancer(),
             }
+        } else if let Some(group) = scaling_groups.iter().find(|group| group.name == id) {
+            let has_no_other_subnet = group.subnet_ids.iter().all(|subnet| extent.ids.contains(subnet));
+            has_no_other_subnet || extent.has_internet_gateway || !marks::claims(&group.tags).is_empty()
         } else {
             true
         }

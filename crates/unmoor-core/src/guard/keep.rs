@@ -51,6 +51,7 @@ pub(super) fn names_of(resource: &Resource) -> Vec<String> {
     names.push(plain_host(resource.name));
     names.extend(proof::source_in(resource.tags).map(str::to_ascii_lowercase));
     names.extend(resource.tags.get(marks::PERSISTENT_VOLUME).map(str::to_ascii_lowercase));
+    names.extend(volumes::claim_in(resource.tags).map(|claim| claim.to_ascii_lowercase()));
     names
 }
 

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::fact::Gap;
+use crate::base::fact::{Fact, Gap};
 use crate::base::ids;
 use crate::base::tags::Tags;
 use crate::eni_owner::{Owner, OwnerKind};
 use crate::holds::Holds;
-use crate::kinds::cluster::Cluster;
+use crate::kinds::cluster::{Cluster, Tagged};
 use crate::kinds::instance::{Instance, InstanceState};
 use crate::kinds::marks;
 use crate::kinds::proof::{self, Maker};
@@ -29,8 +29,12 @@ pub enum Doubt {
     NodesRun,
     /// Only Karpenter's nodes run under the name, as those of a hosted control plane would.
     KarpenterNodesRun,
-    /// Likewise, and a load balancer finds one of them, or a pod on it, healthy.
+    /// Likewise, and one of them, or a pod on it, is a load balancer's target.
     KarpenterNodesServe,
+    /// An Auto Scaling group has the name, as that of a cluster outside EKS does while it is scaled to zero.
+    HasScalingGroup,
+    /// The Auto Scaling groups could not be listed.
+    MayHaveScalingGroup,
     /// This account has a control plane of the name here. In a shared VPC, EKS shows each account only its own.
     InAccount(String),
     /// Nothing shows that EKS ever had the name, and this live cluster's controller may be using it.
@@ -78,7 +82,7 @@ impl Basis {
         match (self, doubt) {
             // A self-managed node can run on for a while after its cluster.
             (Self::Dropped, _) => Weight::Ignored,
-            // EKS tags each node that joins one of its clusters. So a node that serves, and has no such tag, has
+            // EKS tags each node that joins one of its clusters. So a target's node that has no such tag has
             // joined a control plane which EKS knows nothing of.
             (_, Doubt::KarpenterNodesServe) => Weight::UnlessEksLeftTrace,
             (Self::Given, Doubt::NodesRun | Doubt::InAccount(_)) => Weight::UnlessEksLeftTrace,
@@ -86,6 +90,7 @@ impl Basis {
             // Karpenter's nodes run on after their cluster is deleted. If they always counted, a leaked node would
             // make its dead cluster seem alive, and would never be swept.
             (_, Doubt::KarpenterNodesRun | Doubt::NamesakeLives) => Weight::UnlessEksLeftTrace,
+            (_, Doubt::HasScalingGroup | Doubt::MayHaveScalingGroup) => Weight::UnlessEksLeftTrace,
             // A second destroy finds the cluster gone already, and its last node still running.
             (Self::FoundByCleanup, Doubt::NodesRun) => Weight::UnlessEksLeftTrace,
             (Self::FoundByCleanup | Self::Found, _) => Weight::Counts,
@@ -150,7 +155,7 @@ impl Census {
                 census.add_node(instance);
             }
         }
-        if !census.with_karpenter_nodes.is_empty() {
+        if network.instances.items().iter().any(Instance::may_be_hosted_node) {
             census.add_serving_nodes(network);
         }
         for eni in network.enis.items() {
@@ -227,8 +232,8 @@ impl Census {
     fn add_serving_nodes(&mut self, network: &Network) {
         let Some(pools) = network.targets.known() else { return };
         let holds = Holds::of(network);
-        for target in pools.values().flatten().filter(|target| target.is_healthy()) {
-            let Some(node) = holds.instance_behind(target).filter(|node| node.is_karpenters()) else {
+        for target in pools.values().flatten() {
+            let Some(node) = holds.instance_behind(target).filter(|node| node.may_be_hosted_node()) else {
                 continue;
             };
             let names = marks::claims(&node.tags).into_iter().map(str::to_owned);
@@ -244,6 +249,10 @@ impl Census {
             .iter()
             .filter(move |(_, owner)| owner.as_ref().is_none_or(|owner| owner == account));
         own.map(|(name, _)| name)
+    }
+
+    fn has_trace(&self, name: &str, snapshot: &Snapshot) -> bool {
+        self.traced(&snapshot.account).any(|traced| traced == name)
     }
 
     /// Adds the traces that an earlier snapshot had. A sweep deletes them as it goes.
@@ -280,10 +289,16 @@ impl Census {
         } else if self.with_karpenter_nodes.contains(name) {
             doubts.push(Doubt::KarpenterNodesRun);
         }
+        match &snapshot.names_with_scaling_groups {
+            Fact::Known(names) if names.contains(name) => doubts.push(Doubt::HasScalingGroup),
+            // They are read only where a name needs it.
+            Fact::Known(_) | Fact::Unknown(Gap::NotRead) => {}
+            Fact::Unknown(_) => doubts.push(Doubt::MayHaveScalingGroup),
+        }
         for doubt in doubts {
             let counts = match basis.weight_of(&doubt) {
                 Weight::Ignored => false,
-                Weight::UnlessEksLeftTrace => !self.traced(&snapshot.account).any(|traced| traced == name),
+                Weight::UnlessEksLeftTrace => !self.has_trace(name, snapshot),
                 Weight::Counts => true,
             };
             if counts {
@@ -323,16 +338,37 @@ impl Census {
     }
 
     fn lives_outside_eks(&self, name: &str, snapshot: &Snapshot) -> bool {
-        let has_trace = self.traced(&snapshot.account).any(|traced| traced == name);
         self.with_nodes.contains(name)
             || self.other_account_with(name, snapshot).is_some()
-            || (self.with_karpenter_nodes.contains(name) && !has_trace)
+            || (self.with_karpenter_nodes.contains(name) && !self.has_trace(name, snapshot))
     }
 
     /// Whether a cluster other than these has a control plane or running nodes here.
     pub fn has_neighbour(&self, names: &BTreeSet<String>) -> bool {
         self.running().any(|other| !names.contains(other))
     }
+}
+
+/// Whether some VPC has a name that only an Auto Scaling group could still show to be alive.
+pub fn needs_scaling_groups(snapshot: &Snapshot) -> bool {
+    snapshot.networks.values().flatten().any(|network| {
+        let census = Census::of(network);
+        let mut unknown = census
+            .names
+            .iter()
+            .filter(|name| matches!(snapshot.cluster(name), Ok(None)));
+        unknown.any(|name| !census.has_trace(name, snapshot))
+    })
+}
+
+/// The clusters that own these Auto Scaling groups, but for the groups that EKS or eksctl made.
+pub fn owners_outside_eks(groups: &[Tagged]) -> BTreeSet<String> {
+    let is_of_eks = |tags: &Tags| marks::joined(tags).or(tags.get(marks::EKSCTL_CLUSTER)).is_some();
+    let others = groups.iter().filter(|group| !is_of_eks(&group.tags));
+    others
+        .flat_map(|group| marks::owners(&group.tags))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Karpenter writes Auto Mode's cluster tag too, so that one counts only beside Auto Mode's own marks.

@@ -287,9 +287,12 @@ impl<'a> Guard<'a> {
         affected: &Affected,
     ) -> Result<Option<Condition>, Objection> {
         self.check_protection(&affected.items, None)?;
-        // A rule that admits a live cluster's nodes, to a database say, carries that cluster's traffic.
-        let cuts_off = matches!(remedy, Remedy::RevokeReference(_));
-        let is_cut_off = |item: &AffectedResource| cuts_off && self.holds.instance(&item.id).is_some();
+        // A rule that admits a live cluster's nodes, to a database say, carries that cluster's traffic. While they are
+        // scaled to zero, only their group's tag shows that.
+        let is_cut_off = |item: &AffectedResource| match remedy {
+            Remedy::RevokeReference(rule) => item.id == rule.target || self.holds.instance(&item.id).is_some(),
+            _ => false,
+        };
         let removed = affected
             .items
             .iter()

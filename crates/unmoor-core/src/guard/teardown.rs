@@ -11,7 +11,7 @@ use crate::kinds::instance::Instance;
 use crate::kinds::load_balancer::{LoadBalancer, plain_host};
 use crate::kinds::outside_vpc::Hindrance;
 use crate::kinds::proof::{Maker, Mark, Proof};
-use crate::kinds::{Removal, Resource, ResourceKind};
+use crate::kinds::{Phase, Removal, Resource, ResourceKind, marks};
 use crate::leaks::{self, Parent};
 use crate::objects::release;
 use crate::remedy::Remedy;
@@ -164,7 +164,10 @@ impl<'a> Guard<'a> {
             return Some(Ground::NotRequested(also, proof.clone().into()));
         }
         // One stray tag in this VPC may name a cluster that lived elsewhere, and whose audit log is still wanted.
-        if proof.clusters.iter().any(|name| scope.found_names.contains(name)) {
+        // A DNS record or an NLB's rule is tied to a load balancer that goes in this run, and not to the name. Left
+        // behind, it would point at nothing, block its zone's deletion, and have no proof in any later run.
+        let is_found = proof.clusters.iter().any(|name| scope.found_names.contains(name));
+        if is_found && kind.phase() == Phase::Afterwards {
             return Some(Ground::NameNotGiven(proof.clone().into()));
         }
         // Outside a VPC, only the name ties a resource to its cluster. If `prod` was created again in another VPC, the
@@ -176,7 +179,11 @@ impl<'a> Guard<'a> {
                 .as_ref()
                 .is_ok_and(|region| region.liveness(name, Basis::Given, self.snapshot) == Ok(Liveness::Gone))
         };
-        if proof.clusters.iter().all(is_dead) {
+        let is_hosted_elsewhere = self.snapshot.outside_vpc.instances.items().iter().any(|node| {
+            let has_the_name = marks::owners(&node.tags).any(|name| proof.clusters.iter().any(|own| own == name));
+            has_the_name && node.may_be_hosted_node() && node.vpc_id != self.network.id
+        });
+        if proof.clusters.iter().all(is_dead) && !is_hosted_elsewhere {
             None
         } else {
             Some(Ground::NamesakeLives(proof.clone().into()))

@@ -11,8 +11,9 @@ use regex_lite::Regex;
 use super::keep;
 use crate::base::text::pattern;
 use crate::kinds::load_balancer::plain_host;
+use crate::kinds::object::ObjectKind;
 use crate::kinds::outside_vpc::OutsideKind;
-use crate::kinds::{Resource, ResourceKind};
+use crate::kinds::{Resource, ResourceKind, proof};
 
 /// A swapped pair of letters is one edit.
 const MOST_EDITS: usize = 2;
@@ -34,11 +35,27 @@ pub fn may_mean<'a>(entry: &str, candidates: &[Resource<'a>]) -> Vec<Resource<'a
     if is_id(entry) {
         return Vec::new();
     }
-    let mut meant = near_misses(entry, candidates);
-    if meant.is_empty() {
-        meant.extend(candidates.iter().filter(|resource| is_named_like(resource.kind, entry)));
-    }
-    meant
+    let near = near_misses(entry, candidates);
+    let is_meant = |resource: &&Resource| {
+        if near.is_empty() {
+            return is_named_like(resource.kind, entry);
+        }
+        // `shop/app` may be spelt right and name an Ingress of nginx, although `shop/api` has a load balancer.
+        let may_be_its_front = entry.contains('/') && may_serve_other_objects(resource);
+        near.iter().any(|own| own.id == resource.id) || (may_be_its_front && is_named_like(resource.kind, entry))
+    };
+    candidates.iter().filter(is_meant).copied().collect()
+}
+
+/// A Service's load balancer may be nginx's or a Gateway's, and an Ingress group's has members.
+fn may_serve_other_objects(resource: &Resource) -> bool {
+    let source = proof::of_balancing(resource.tags).and_then(|proof| proof.source);
+    let is_front = source.is_some_and(|source| source.kind == ObjectKind::Service || !source.path.contains('/'));
+    is_balancer(resource.kind) && is_front
+}
+
+fn is_balancer(kind: ResourceKind) -> bool {
+    matches!(kind, ResourceKind::LoadBalancer | ResourceKind::ClassicLoadBalancer)
 }
 
 /// The resources with a name that is the fewest edits from the entry, if that is within a slip of the hand.
@@ -58,22 +75,25 @@ pub fn near_misses<'a>(entry: &str, candidates: &[Resource<'a>]) -> Vec<Resource
 /// Whether resources of the kind have names of the entry's shape.
 fn is_named_like(kind: ResourceKind, entry: &str) -> bool {
     let entry = entry.to_ascii_lowercase();
-    let is_balancer = matches!(kind, ResourceKind::LoadBalancer | ResourceKind::ClassicLoadBalancer);
+    let is_volume = kind == ResourceKind::Outside(OutsideKind::Volume);
     if entry.starts_with('/') {
         kind == ResourceKind::Outside(OutsideKind::LogGroup)
     } else if entry.starts_with("karpenter.k8s.aws/") {
         kind == ResourceKind::Outside(OutsideKind::LaunchTemplate)
-    } else if entry.contains('/') || entry.contains(".elb.") {
-        is_balancer
+    } else if entry.contains(".elb.") {
+        is_balancer(kind)
+    } else if entry.contains('/') {
+        is_balancer(kind) || is_volume
     } else if entry.contains('.') {
         kind == ResourceKind::DnsRecord
     } else if entry.contains('_') {
         kind == ResourceKind::Outside(OutsideKind::InstanceProfile)
     } else if entry.starts_with("pvc-") {
-        kind == ResourceKind::Outside(OutsideKind::Volume)
+        is_volume
     } else {
         // An ENI has no name.
         (kind.blocks_vpc() && kind != ResourceKind::Eni)
             || matches!(kind, ResourceKind::NodeGroup | ResourceKind::FargateProfile)
+            || is_volume
     }
 }

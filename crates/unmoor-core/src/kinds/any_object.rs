@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::object::{HELM_RELEASE, Object};
+use super::object::{HELM_NAMESPACE, HELM_RELEASE, Object};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct AnyObject {
@@ -15,6 +15,8 @@ pub struct AnyObject {
     pub finalizers: Vec<String>,
     #[serde(default)]
     pub helm_release: Option<String>,
+    #[serde(default)]
+    pub helm_namespace: Option<String>,
 }
 
 impl AnyObject {
@@ -38,6 +40,7 @@ impl From<&Object> for AnyObject {
             uid: object.uid.clone(),
             finalizers: object.finalizers.clone(),
             helm_release: object.annotations.get(HELM_RELEASE).map(str::to_owned),
+            helm_namespace: object.annotations.get(HELM_NAMESPACE).map(str::to_owned),
         }
     }
 }

@@ -46,7 +46,9 @@ impl Cluster {
 pub struct Tagged {
     pub name: String,
     pub status: String,
-    /// For an Auto Scaling group, the VPCs of its subnets.
+    /// For an Auto Scaling group, its subnets and their VPCs.
+    #[serde(default)]
+    pub subnet_ids: Vec<String>,
     pub vpc_ids: Vec<String>,
     pub tags: Tags,
 }

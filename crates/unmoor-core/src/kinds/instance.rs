@@ -84,6 +84,12 @@ impl Instance {
         proof::node_pool(&self.tags).is_some() && !in_group && !self.operator_managed
     }
 
+    /// A live node of Karpenter's that has joined no EKS cluster. It may have joined a hosted control plane.
+    pub fn may_be_hosted_node(&self) -> bool {
+        let lives = matches!(self.state, InstanceState::Running | InstanceState::Stopped);
+        lives && self.is_karpenters() && marks::joined(&self.tags).is_none()
+    }
+
     pub fn proof(&self) -> Option<Proof> {
         if self.is_karpenters() {
             proof::of_karpenter(&self.tags)

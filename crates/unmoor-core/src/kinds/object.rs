@@ -104,8 +104,9 @@ impl ObjectKind {
     }
 }
 
-/// The annotation that names the Helm release of an object.
+/// The annotations that name the Helm release of an object.
 pub const HELM_RELEASE: &str = "meta.helm.sh/release-name";
+pub const HELM_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 /// On Karpenter's Nodes and NodeClaims.
 pub const NODE_POOL_LABEL: &str = "karpenter.sh/nodepool";
 /// The admission policy, and its binding, that keep deleted objects from coming back.
@@ -163,6 +164,7 @@ pub const READ_ANNOTATIONS: &[&str] = &[
     "eks.amazonaws.com/role-arn",
     "ingressclass.kubernetes.io/is-default-class",
     "kubernetes.io/ingress.class",
+    HELM_NAMESPACE,
     HELM_RELEASE,
     SET_ASIDE,
 ];

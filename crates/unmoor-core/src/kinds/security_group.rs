@@ -48,6 +48,11 @@ pub struct SecurityGroup {
 }
 
 impl SecurityGroup {
+    /// GuardDuty makes it for its endpoint, and leaves it when that is deleted.
+    pub fn is_guarddutys(&self) -> bool {
+        self.name.starts_with("GuardDutyManagedSecurityGroup-")
+    }
+
     pub fn proof(&self) -> Option<Proof> {
         proof::by_stack(&self.tags)
             .or_else(|| of_backend_group(self))

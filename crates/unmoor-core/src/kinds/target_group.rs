@@ -26,7 +26,7 @@ pub struct TargetGroup {
     pub targets_balancer: bool,
     /// Its targets are IP addresses, the only kind that can be in another VPC.
     #[serde(default)]
-    pub targets_addresses: bool,
+    pub has_ip_targets: bool,
     pub tags: Tags,
 }
 
@@ -73,10 +73,4 @@ pub struct Target {
     pub port: Option<i32>,
     pub zone: Option<String>,
     pub state: TargetState,
-}
-
-impl Target {
-    pub fn is_healthy(&self) -> bool {
-        matches!(self.state, TargetState::Healthy | TargetState::Unchecked)
-    }
 }

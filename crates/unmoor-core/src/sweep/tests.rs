@@ -1,21 +1,25 @@
 //! What a sweep tells its reader of, besides what it deletes.
 
+use std::time::Duration;
+
 use super::{Job, Learned, Sweep, SweepNotice};
-use crate::base::fact::Fact;
+use crate::agreement::Verdict;
+use crate::base::fact::{Fact, Gap};
 use crate::ending::Ending;
-use crate::guard::Ground;
+use crate::guard::{Ground, liveness};
 use crate::kinds::ResourceKind;
-use crate::kinds::cluster::Cluster;
+use crate::kinds::cluster::{Cluster, Tagged};
 use crate::kinds::dns_record::DnsRecord;
 use crate::kinds::eni::Eni;
 use crate::kinds::instance::InstanceState;
 use crate::kinds::outside_vpc::OutsideKind;
+use crate::kinds::outside_vpc::log_groups::LogGroup;
 use crate::kinds::outside_vpc::volumes::Volume;
 use crate::kinds::security_group::NlbRule;
 use crate::kinds::target_group::TargetState;
 use crate::scenes::runs::NOTHING;
 use crate::scenes::scene::{Build, NODE, NODES_GROUP, OWNED, OWNED_BY_GREEN, SHARED, Scene, Tag, dns_name};
-use crate::scenes::{eni, items, snapshot};
+use crate::scenes::{HERE, eni, items, snapshot};
 use crate::teardown::Reason;
 
 #[test]
@@ -152,6 +156,15 @@ fn a_load_balancer_of_cloudformations_stays_though_a_controller_has_adopted_it()
 }
 
 const POD: &str = "10.0.0.7";
+const LOG_GROUP: ResourceKind = ResourceKind::Outside(OutsideKind::LogGroup);
+
+fn audit_log() -> LogGroup {
+    LogGroup {
+        name: "/aws/eks/prod/cluster".into(),
+        tags: Fact::Known(Default::default()),
+        ..LogGroup::default()
+    }
+}
 
 fn serve_from_karpenters_node(scene: &mut Scene, target: &str, state: TargetState) -> String {
     let node = scene.karpenter_node();
@@ -170,7 +183,7 @@ fn the_less_a_name_rests_on_the_more_counts_against_its_being_dead() {
     };
     let serving_node: Build = |scene| serve_from_karpenters_node(scene, NODE, TargetState::Healthy);
     let serving_pod: Build = |scene| serve_from_karpenters_node(scene, POD, TargetState::Healthy);
-    let failing_node: Build = |scene| serve_from_karpenters_node(scene, NODE, TargetState::NotServing);
+    let starting_node: Build = |scene| serve_from_karpenters_node(scene, NODE, TargetState::NotServing);
     let nothing: Build = |_| String::new();
     // Whether the load balancer goes if the name was dropped in this run, given, or found.
     for (case, build, has_trace, has_namesake, expected) in [
@@ -193,11 +206,11 @@ fn the_less_a_name_rests_on_the_more_counts_against_its_being_dead() {
         ),
         ("one whose pod serves", serving_pod, false, false, [true, false, false]),
         (
-            "one that serves nothing",
-            failing_node,
+            "one whose node starts",
+            starting_node,
             false,
             false,
-            [true, true, false],
+            [true, false, false],
         ),
         (
             "a leaked node that serves on",
@@ -270,7 +283,7 @@ fn a_load_balancer_that_a_namesake_in_another_vpc_must_have_made_is_refused_with
         scene.cluster_group();
         let balancer = scene.ingress("shop/web").balancer;
         scene.balancer(&balancer).created = created;
-        items(&mut scene.network.target_groups)[0].targets_addresses = takes_addresses;
+        items(&mut scene.network.target_groups)[0].has_ip_targets = takes_addresses;
         if is_kept {
             scene.keep("shop/web");
         }
@@ -291,7 +304,7 @@ fn a_load_balancer_that_a_namesake_in_another_vpc_must_have_made_is_refused_with
 }
 
 #[test]
-fn also_deletes_records_and_rules_only_for_a_name_that_was_given_or_seen_alive() {
+fn of_a_name_that_was_only_found_also_deletes_no_more_than_would_dangle() {
     let mut scene = Scene::new();
     let balancer = scene.cloud_provider_nlb("shop/web").balancer;
     let rule = NlbRule {
@@ -314,12 +327,13 @@ fn also_deletes_records_and_rules_only_for_a_name_that_was_given_or_seen_alive()
         heritage_values: 1,
         ..record("TXT")
     };
-    let kinds = [ResourceKind::DnsRecord, ResourceKind::NlbRule];
+    let kinds = [ResourceKind::DnsRecord, ResourceKind::NlbRule, LOG_GROUP];
     scene.scope.also = kinds.iter().filter_map(|kind| kind.also()).collect();
     let mut seen = snapshot(&scene.network, None);
     seen.clusters.remove("prod-2");
     seen.outside_vpc.instances = Vec::new().into();
     seen.outside_vpc.dns_records = vec![alias, ownership].into();
+    seen.outside_vpc.log_groups = vec![audit_log()].into();
     let mut sweeps =
         [Job::WholeVpc, named_sweep(), Job::WholeVpc].map(|job| Sweep::new(job, scene.scope.clone(), false));
     sweeps[0].seen_in_eks.insert("prod".into(), Vec::new());
@@ -330,7 +344,169 @@ fn also_deletes_records_and_rules_only_for_a_name_that_was_given_or_seen_alive()
         kinds.map(|kind| plan.delete.iter().any(|deletion| deletion.kind == kind))
     });
 
-    assert_eq!(deleted, [[true, true], [true, true], [false, false]]);
+    assert_eq!(deleted, [[true; 3], [true; 3], [true, true, false]]);
+}
+
+#[test]
+fn a_namesakes_starting_pod_and_its_redirect_keep_their_load_balancers() {
+    let starting_pod: Build = |scene| {
+        let pool = scene.ingress("shop/web").target_groups.remove(0);
+        scene.register(&pool, &[("192.168.0.7", TargetState::NotServing)]);
+        pool
+    };
+    let redirect: Build = |scene| {
+        let stack = scene.ingress("shop/www");
+        scene.remove(&stack.target_groups[0]);
+        scene.balancer(&stack.balancer).created = Some(9_000);
+        stack.balancer
+    };
+    for (build, has_namesake) in [
+        (starting_pod, true),
+        (starting_pod, false),
+        (redirect, true),
+        (redirect, false),
+    ] {
+        let mut scene = Scene::new();
+        let id = build(&mut scene);
+        let namesake = has_namesake.then(|| Cluster {
+            vpc_id: Some("vpc-peer".into()),
+            created: Some(5_000),
+            ..scene.cluster.clone()
+        });
+        let mut seen = snapshot(&scene.network, None);
+        seen.clusters.insert("prod".into(), namesake.into());
+
+        let sweep = Sweep::new(named_sweep(), scene.scope.clone(), false);
+
+        assert_eq!(
+            sweep.plan(&seen, &Learned::default()).unwrap().is_halted(),
+            has_namesake,
+            "{id}"
+        );
+    }
+}
+
+#[test]
+fn a_found_name_with_a_scaling_group_is_hibernated_unless_eks_made_the_group_or_left_a_trace() {
+    let owners = |tags: &[Tag]| {
+        let group = Tagged {
+            tags: tags.iter().copied().collect(),
+            ..Tagged::default()
+        };
+        Fact::Known(liveness::owners_outside_eks(&[group]))
+    };
+    let denied = Fact::Unknown(Gap::Denied("autoscaling:DescribeAutoScalingGroups".into()));
+    for (case, names, has_trace, is_swept) in [
+        ("scaled to zero", owners(&[OWNED]), false, false),
+        ("unread", denied.clone(), false, false),
+        ("unread, beside a trace", denied, true, true),
+        ("a dead cluster's own", owners(&[OWNED]), true, true),
+        (
+            "eksctl's",
+            owners(&[OWNED, ("alpha.eksctl.io/cluster-name", "prod")]),
+            false,
+            true,
+        ),
+        ("a shared one", owners(&[SHARED]), false, true),
+    ] {
+        let mut scene = Scene::new();
+        let balancer = scene.ingress("shop/web").balancer;
+        if has_trace {
+            scene.cluster_group();
+        }
+        let mut seen = snapshot(&scene.network, None);
+        seen.clusters.remove("prod-2");
+        seen.names_with_scaling_groups = names;
+
+        let cleanup = Sweep::new(Job::WholeVpc, scene.scope.clone(), false);
+        let plan = cleanup.plan(&seen, &Learned::default()).unwrap();
+
+        assert_eq!(
+            plan.delete.iter().any(|deletion| deletion.id == balancer),
+            is_swept,
+            "{case}"
+        );
+        assert_eq!(liveness::needs_scaling_groups(&seen), !has_trace, "{case}");
+    }
+}
+
+#[test]
+fn also_spares_the_name_of_a_hosted_control_plane_in_another_vpc() {
+    for (vpc_id, has_joined_eks, goes) in [("vpc-far", false, false), ("vpc-far", true, true), (HERE, false, true)] {
+        let mut elsewhere = Scene::new();
+        let node = elsewhere.karpenter_node();
+        if has_joined_eks {
+            elsewhere.tag(&node, ("aws:eks:cluster-name", "prod"));
+        }
+        items(&mut elsewhere.network.instances)[0].vpc_id = vpc_id.into();
+        let mut scene = Scene::new();
+        scene.scope.also.extend(LOG_GROUP.also());
+        scene.outside_vpc.log_groups = vec![audit_log()].into();
+        scene.outside_vpc.instances = elsewhere.network.instances;
+
+        assert_eq!(!scene.sweep().deleted.is_empty(), goes, "{vpc_id}, {has_joined_eks}");
+    }
+}
+
+#[test]
+fn a_name_in_keep_is_sought_outside_the_vpc_before_anything_is_deleted() {
+    for (entry, is_listed) in [("/aws/eks/prod/cluster", true), ("sg-0123abcd", false)] {
+        let mut scene = Scene::new();
+        scene.keep(entry);
+        scene.scope.also.extend(LOG_GROUP.also());
+
+        let sweep = Sweep::new(named_sweep(), scene.scope.clone(), false);
+        let reads = sweep.reads(&snapshot(&scene.network, None)).unwrap();
+
+        assert_eq!(reads.listings.contains(&OutsideKind::LogGroup), is_listed, "{entry}");
+    }
+}
+
+#[test]
+fn a_node_that_outlasts_its_cluster_is_awaited_for_a_while() {
+    let mut scene = Scene::new();
+    scene.instance("i-1", &[OWNED]);
+    let mut cleanup = Sweep::new(Job::Listed(["prod".to_owned()].into()), scene.scope.clone(), false);
+    let mut verdict_at = |status, second| {
+        let seen = snapshot(&scene.network, status);
+        let turn = cleanup.step(&seen, &Learned::default(), Duration::from_secs(second));
+        turn.unwrap().verdict
+    };
+
+    verdict_at(Some("DELETING"), 0);
+
+    assert_eq!(verdict_at(None, 5), Verdict::Blocked);
+    assert_ne!(verdict_at(None, 40), Verdict::Blocked);
+}
+
+#[test]
+fn guarddutys_group_is_named_once_its_endpoint_has_gone() {
+    for has_endpoint in [true, false] {
+        let mut scene = Scene::new();
+        let group = scene.security_group("GuardDutyManagedSecurityGroup-vpc-1", "", &[]);
+        if has_endpoint {
+            scene.service_eni("eni-1", "VPC Endpoint Interface vpce-1").group_ids = vec![group.clone()];
+        }
+
+        let outcome = scene.sweep();
+
+        assert_eq!(
+            outcome.why_left(&group),
+            (!has_endpoint).then_some(Reason::LeftByGuardDuty)
+        );
+        assert_eq!(outcome.deleted, NOTHING);
+    }
+}
+
+#[test]
+fn a_listed_name_that_seems_alive_is_not_called_misspelt() {
+    let mut scene = Scene::new();
+    scene.instance("i-1", &[OWNED]);
+    let mut cleanup = Sweep::new(Job::Listed(["prod".to_owned()].into()), scene.scope.clone(), false);
+
+    let turn = cleanup.step(&snapshot(&scene.network, None), &Learned::default(), Duration::ZERO);
+
+    assert_eq!(turn.unwrap().notices, []);
 }
 
 fn also_tagged_for_green(scene: &mut Scene) -> String {

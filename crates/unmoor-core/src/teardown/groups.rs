@@ -1,14 +1,14 @@
 //! Security groups, and what holds them.
 
-use super::reason::Reason;
+use super::reason::{Entry, Reason};
 use super::{Deletion, Planner};
 use crate::eni_owner::{Owner, OwnerKind};
-use crate::guard::{Ground, Objection};
+use crate::guard::{Condition, Ground, Objection};
 use crate::holds::Holder;
-use crate::kinds::Resource;
 use crate::kinds::eni::Eni;
 use crate::kinds::instance::InstanceState;
 use crate::kinds::security_group::{Reference, SecurityGroup};
+use crate::kinds::{Resource, ResourceKind};
 use crate::remedy::Remedy;
 
 /// What to expect of something that uses a group and is not the teardown's to remove. The worst comes last.
@@ -22,10 +22,28 @@ enum Fate {
 impl<'a> Planner<'a> {
     pub(super) fn security_groups(&mut self) {
         for group in self.network.security_groups.items() {
-            if !self.scope.cluster_alive || self.guard.is_controllers_group(group) {
+            if group.is_guarddutys() {
+                self.name_if_unused(group);
+            } else if !self.scope.cluster_alive || self.guard.is_controllers_group(group) {
                 self.security_group(group);
             }
         }
+    }
+
+    /// While GuardDuty's endpoint uses the group, the endpoint is named.
+    fn name_if_unused(&mut self, group: &SecurityGroup) {
+        if self.scope.cluster_alive || !self.holds.enis_on(&group.id).is_empty() {
+            return;
+        }
+        let deletion = self.guard.judge_cure(Remedy::DeleteSecurityGroup {
+            id: group.id.clone(),
+            revoke: Vec::new(),
+        });
+        let vpc_goes = Condition::AllIsDoomed(self.network.id.clone());
+        let entry = Entry::new(ResourceKind::SecurityGroup, &group.id, Reason::LeftByGuardDuty);
+        self.teardown
+            .left
+            .push(entry.with_cure(deletion.only_if(Some(&vpc_goes))));
     }
 
     fn security_group(&mut self, group: &'a SecurityGroup) {

@@ -30,14 +30,20 @@ impl<'a> Questions<'a> {
         let ids: BTreeSet<&String> = load_balancers.iter().map(|balancer| &balancer.id).collect();
         let may_be_target = names.is_none() || load_balancers.iter().any(|balancer| balancer.is_application());
 
-        let mut pools: Vec<&String> = load_balancers
-            .iter()
-            .filter(|balancer| balancer.is_classic())
+        // Anyone's pool can show that such a node's cluster lives.
+        let is_in_question =
+            |tags: &Tags| names.is_some_and(|names| marks::owners(tags).any(|name| names.contains(name)));
+        let mut nodes = network.instances.items().iter();
+        let reads_all = nodes.any(|node| node.may_be_hosted_node() && is_in_question(&node.tags));
+
+        let all_balancers = network.load_balancers.items().iter();
+        let mut pools: Vec<&String> = all_balancers
+            .filter(|balancer| balancer.is_classic() && (reads_all || ids.contains(&balancer.id)))
             .map(|balancer| &balancer.id)
             .collect();
         for group in network.target_groups.items() {
             let serves_ours = group.load_balancer_arns.iter().any(|arn| ids.contains(arn));
-            if is_ours(&group.tags) || serves_ours || (group.targets_balancer && may_be_target) {
+            if reads_all || is_ours(&group.tags) || serves_ours || (group.targets_balancer && may_be_target) {
                 pools.push(&group.arn);
             }
         }

@@ -126,6 +126,8 @@ pub enum Reason {
     Forbidden(Ground),
     /// Its owner, and the other clusters that its tags name.
     BelongsTo(Owner, Vec<String>),
+    /// The security group of GuardDuty's endpoint, which has gone.
+    LeftByGuardDuty,
     ForwardedToBy(String),
     /// A dead cluster's node that is not Karpenter's, and so is not unmoor's to terminate.
     NodeStays,

@@ -121,7 +121,7 @@ impl<'a> Planner<'a> {
             id,
             is_rivals,
             whose,
-            healthy: target.is_healthy(),
+            healthy: matches!(target.state, TargetState::Healthy | TargetState::Unchecked),
             reusable,
         }
     }
@@ -166,7 +166,9 @@ impl<'a> Planner<'a> {
         };
         let is_newer = namesake.created.is_some() && balancer.created > namesake.created;
         let groups = self.holds.target_groups_of(&balancer.id);
-        if is_newer && groups.iter().any(|group| group.targets_addresses) {
+        let needs_nodes_here =
+            balancer.is_classic() || (!groups.is_empty() && !groups.iter().any(|group| group.has_ip_targets));
+        if is_newer && !needs_nodes_here {
             let reason = Reason::NewerThanNamesake(namesake.name.clone());
             let entry = Entry::new(ResourceKind::LoadBalancer, &balancer.id, reason);
             self.teardown.refused.push(entry);

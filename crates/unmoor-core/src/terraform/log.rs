@@ -11,7 +11,7 @@ use regex_lite::Regex;
 use serde::Deserialize;
 
 use self::prefix::shape;
-use self::wrapping::Unwrapper;
+use self::wrapping::{Unwrapper, has_phrase};
 use super::{Diagnostic, Engine, Log, Unfinished};
 use crate::base::text::{self, pattern};
 
@@ -217,7 +217,11 @@ impl LogParser {
         let has_quoted_breaks = ["\\nError: ", "\\n│", "\\n\\u", "\\n\\x1b"]
             .iter()
             .any(|start| line.contains(start));
-        let quoted_break = if has_quoted_breaks { "\\n" } else { "\n" };
+        let quoted_break = if has_quoted_breaks || has_phrase(&line) {
+            "\\n"
+        } else {
+            "\n"
+        };
         for part in line.split("%0A").flat_map(|part| part.split(quoted_break)) {
             let whole = self.unwrapper.unwrapped(plain(part).trim());
             self.line(&whole);
@@ -258,7 +262,7 @@ impl LogParser {
             // These tell of no error, or quote configuration, which can hold anything.
             "detail" | "ResourceStatusReason" | "ResourceProperties" | "code" | "context" => {}
             _ if OUTPUT_KEYS.contains(&key) => self.text(value, depth + 1),
-            _ if value.contains("Error: ") || value.contains('\n') || names_a_failure(value) => {
+            _ if value.contains("Error: ") || value.contains('\n') || names_a_failure(value) || has_phrase(value) => {
                 self.within = Within::Nothing;
                 self.text(value, depth + 1);
                 self.within = Within::Nothing;
@@ -417,7 +421,12 @@ impl LogParser {
         match stage {
             None => {}
             Some(DeletionEvent::Completed) => {
-                self.unfinished.remove(&key);
+                // A unit says that it begins before it says that it is done. So if nothing began under these names,
+                // their numbers count the lines, as in `line8`.
+                if self.unfinished.remove(&key).is_none() {
+                    self.unfinished
+                        .retain(|(names, own), _| own != address || !prefix::differ_only_in_numbers(names, &key.0));
+                }
                 self.log.deleted.insert(address.into());
             }
             Some(stage) => {

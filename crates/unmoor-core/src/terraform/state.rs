@@ -19,6 +19,9 @@ pub struct Managed(pub BTreeMap<String, BTreeMap<String, String>>);
 /// The type under which a rule is filed, whichever resource holds it.
 pub const RULE: &str = "rule";
 
+/// The kind under which a Helm release is filed as a [`Manifest`]. No Kubernetes kind has a space.
+pub const RELEASE: &str = "Helm release";
+
 pub fn rule_id(holder: &str, target: &str) -> String {
     format!("{holder}>{target}")
 }
@@ -87,7 +90,7 @@ pub struct StateResource {
     pub manifest: Option<Manifest>,
 }
 
-/// The Kubernetes object that a `kubernetes_manifest` or a `kubectl_manifest` deletes.
+/// The Kubernetes object that a `kubernetes_manifest` or a `kubectl_manifest` deletes, or a `helm_release`'s release.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     pub kind: String,
@@ -198,7 +201,6 @@ impl StateDocument {
             _ if self.format_version.is_some() => {}
             _ => return Err("neither a state file nor the output of `show -json`"),
         }
-        let is_state_file = self.resources.is_some();
         let mut resources = Vec::new();
         for block in self
             .resources
@@ -235,8 +237,9 @@ impl StateDocument {
             }
             modules.extend(module.child_modules);
         }
-        // `show -json` in the wrong folder succeeds. Taken for a state, its output would make all of a VPC a stranger's.
-        if !is_state_file && resources.is_empty() {
+        // `show -json` in the wrong folder succeeds, as does `state pull` in the wrong workspace. Taken for a state,
+        // their output would make all of a VPC a stranger's.
+        if resources.is_empty() {
             return Err("no state, or that of a folder in which nothing was applied");
         }
         resources.sort_by(|a, b| a.address.cmp(&b.address));
@@ -327,6 +330,7 @@ impl Attributes {
             rule: self.rule(),
             manifest: match kind {
                 "kubernetes_manifest" => self.kubernetes_manifest(),
+                "helm_release" => self.helm_release(),
                 "kubectl_manifest" => self.kubectl_manifest(),
                 _ => None,
             },
@@ -367,6 +371,15 @@ impl Attributes {
             namespace: text("/metadata/namespace"),
             name: text("/metadata/name")?,
             waits: true,
+        })
+    }
+
+    fn helm_release(&self) -> Option<Manifest> {
+        Some(Manifest {
+            kind: RELEASE.into(),
+            namespace: self.namespace.text(),
+            name: self.name.text().or_else(|| self.id.text())?,
+            waits: self.wait.get() != Some(false),
         })
     }
 
@@ -514,6 +527,7 @@ mod tests {
         for (text, is_accepted) in [
             (shown.as_str(), true),
             (r#"{"format_version": "1.0"}"#, false),
+            (r#"{"version": 4, "lineage": "x", "resources": []}"#, false),
             (
                 r#"{"format": "unmoor-snapshot", "format_version": 2, "snapshots": []}"#,
                 false,

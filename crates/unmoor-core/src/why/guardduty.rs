@@ -8,13 +8,11 @@ use crate::eni_owner::{Owner, OwnerKind};
 use crate::kinds::eni::Eni;
 use crate::remedy::{EniPlace, Remedy, Wait};
 
-const GROUP_NAME: &str = "GuardDutyManagedSecurityGroup-";
-
 impl Explainer<'_, '_> {
     /// `eni` is one of the endpoint's. There is no node if anything else uses the group, or Terraform manages it.
     pub(super) fn guardduty_group(&self, endpoint: &Owner, eni: &Eni) -> Option<Node> {
         let groups = self.holds.groups_of(eni);
-        let group = groups.into_iter().find(|group| group.name.starts_with(GROUP_NAME))?;
+        let group = groups.into_iter().find(|group| group.is_guarddutys())?;
         let users = self.holds.enis_on(&group.id);
         let has_other_users = users.iter().any(|user| Owner::roughly(user).id != endpoint.id);
         let is_referred_to = !self.holds.rules_on(&group.id).is_empty();

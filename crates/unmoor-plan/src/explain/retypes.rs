@@ -176,12 +176,16 @@ fn settle<'p>(
 
 fn in_doubt(old: ChangeRef, new: &[ChangeRef], doubt: Doubt) -> Finding {
     let new: Vec<String> = new.iter().map(|change| change.address.clone()).collect();
+    // To forget that rule by hand would leave the peer in force all the same.
+    let advice = (doubt != Doubt::PeerIsLeftOut).then_some(Advice::ForgetAndImportByHand);
     let cause = Cause::MayHaveMoved {
         old: vec![old.address.clone()],
         new: new.clone(),
         doubt,
     };
-    Finding::new(cause, std::iter::once(&old.address).chain(&new)).advise(Advice::ForgetAndImportByHand)
+    let mut finding = Finding::new(cause, std::iter::once(&old.address).chain(&new));
+    finding.advice.extend(advice);
+    finding
 }
 
 fn cure_block(context: &Context, block: &str, group: &[Retype]) -> Vec<Finding> {

@@ -109,6 +109,18 @@ fn the_old_id_is_imported_and_the_old_address_forgotten() {
 }
 
 #[test]
+fn a_protocol_is_the_same_by_its_number() {
+    for (name, number) in [("icmp", "1"), ("tcp", "6"), ("udp", "17"), ("icmpv6", "58")] {
+        let (mut old, mut new) = (old_rule(&["10.0.0.0/8"]), new_rule("10.0.0.0/8"));
+        (old["protocol"], new["ip_protocol"]) = (name.into(), number.into());
+
+        let review = review_plan(CURRENT, &[leaves(OLD_RULE, old), create(NEW_RULE, new)]);
+
+        assert_eq!(Vec::from_iter(kinds(&review)), [FindingKind::Retyped], "{name}");
+    }
+}
+
+#[test]
 fn another_object_of_the_new_type_is_no_successor() {
     let egress = "aws_vpc_security_group_egress_rule.pg";
     for new in [
@@ -176,6 +188,7 @@ fn a_rule_with_several_peers_is_forgotten_only_if_each_is_imported() {
                 "{cause:?}"
             );
             assert!(blocks(&review).is_empty());
+            assert_eq!(review.findings[0].advice.is_empty(), expected == Doubt::PeerIsLeftOut);
         } else {
             let [first, _] = import_and_forget(OLD_RULE, &format!("{NEW_RULE}[0]"), "sgr-0");
             let [second, forget] = import_and_forget(OLD_RULE, &format!("{NEW_RULE}[1]"), "sgr-1");

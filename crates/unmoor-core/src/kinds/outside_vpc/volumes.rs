@@ -46,13 +46,6 @@ pub struct Volume {
 }
 
 impl Volume {
-    /// The `namespace/name` of its PersistentVolumeClaim, which tells a person what is on it.
-    fn claim(&self) -> Option<String> {
-        let namespace = self.tags.get("kubernetes.io/created-for/pvc/namespace")?;
-        let name = self.tags.get("kubernetes.io/created-for/pvc/name")?;
-        Some(format!("{namespace}/{name}"))
-    }
-
     /// The cluster that it may be deleted with.
     ///
     /// Backups copy a volume's tags, and what someone has restored is meant to stay. So a mark names its volume.
@@ -68,6 +61,13 @@ impl Volume {
             None
         }
     }
+}
+
+/// The `namespace/name` of a volume's PersistentVolumeClaim, which tells a person what is on it.
+pub fn claim_in(tags: &Tags) -> Option<String> {
+    let namespace = tags.get("kubernetes.io/created-for/pvc/namespace")?;
+    let name = tags.get("kubernetes.io/created-for/pvc/name")?;
+    Some(format!("{namespace}/{name}"))
 }
 
 /// For what only carries a cluster's name, as the driver's volumes and snapshots do.
@@ -107,7 +107,7 @@ pub(super) fn leftovers<'a>(volumes: &'a [Record], _: &Surroundings) -> Vec<Left
             ),
             (None, None) => continue,
         };
-        proof.marks.extend(volume.claim().map(Mark::VolumeClaim));
+        proof.marks.extend(claim_in(&volume.tags).map(Mark::VolumeClaim));
         let leftover = Leftover::new(OutsideKind::Volume, &volume.id, &volume.tags, volume.created, proof);
         found.push(Leftover {
             hindrance,

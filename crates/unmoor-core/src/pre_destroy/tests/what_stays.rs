@@ -383,6 +383,15 @@ fn a_load_balancer_with_a_name_of_its_own_stays_unless_the_controller_made_it() 
         ),
         ("nothing asks for it", "edge", 9, Default::default(), "", true),
         ("it only looks generated", "k8s-edge", 9, Default::default(), "", true),
+        ("so does this one", "k8s-ingress-nlb", 9, Default::default(), "", true),
+        (
+            "a frontend NLB",
+            "k8s-shop-web-0123456789-nlb",
+            1,
+            Default::default(),
+            "",
+            false,
+        ),
         ("its Ingress asks for it", "edge", 9, asks("edge"), "", false),
         ("its class asks for it", "edge", 9, Default::default(), "edge", false),
         ("its Ingress asks for another", "edge", 9, asks("shop"), "", true),
@@ -415,7 +424,11 @@ fn a_load_balancer_with_a_name_of_its_own_stays_unless_the_controller_made_it() 
 
 #[test]
 fn a_misspelt_entry_saves_an_unmanaged_node_group() {
-    for (entry, deleted) in [("gpu-nodez", &[][..]), ("sg-0123abcd", &["gpu-nodes"])] {
+    for (entry, deleted) in [
+        ("gpu-nodez", &[][..]),
+        ("graphics", &[]),
+        ("sg-0123abcd", &["gpu-nodes"]),
+    ] {
         let mut scene = Scene::new();
         scene.compute = crate::scenes::compute("gpu-nodes=ACTIVE");
         scene.keep(entry);

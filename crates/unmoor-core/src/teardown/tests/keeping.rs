@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::ending::{Ending, Status};
 use crate::guard::{Ground, Scope};
 use crate::kinds::load_balancer::short_name;
+use crate::kinds::outside_vpc::volumes::{self, Volume};
 use crate::scenes::runs::NOTHING;
 use crate::scenes::scene::{Build, ELB, NODE, OWNED, Scene, dns_name};
 use crate::scenes::{Make, build_all, items, ours, scope, snapshot};
@@ -275,7 +276,10 @@ fn a_keep_tag_counts_after_a_controller_has_taken_it_off() {
 fn an_entry_that_names_nothing_refuses_what_it_could_have_meant() {
     let (web, nginx) = ("k8s-shop-web", "k8s-ingress-nginx");
     for (entry, refused) in [
-        ("shop/wbe", &[web, "k8s-shop-web-80", "sg-k8s-shop-web-front"][..]),
+        (
+            "shop/wbe",
+            &[nginx, web, "k8s-shop-web-80", "sg-k8s-shop-web-front"][..],
+        ),
         ("k8s-shop-wbe-0123456789", &[web]),
         ("wiki/behind-nginx", &[nginx, web]),
         ("old-1.eu-west-1.elb.amazonaws.com", &[nginx, web]),
@@ -314,4 +318,37 @@ fn an_entry_that_named_something_earlier_in_the_run_is_no_typo() {
     let outcome = scene.sweep_with_change(1, |scene| kept.ids().into_iter().for_each(|id| scene.remove(id)));
 
     assert_eq!(outcome.deleted_ids(), ordinary.ids());
+}
+
+#[test]
+fn a_volume_is_kept_by_its_claim_and_saved_by_a_name_that_may_mean_it() {
+    for (entry, is_deleted, is_refused) in [
+        ("db/data-postgres-0", false, false),
+        ("db/postgres-0", false, true),
+        ("data-postgres-0", false, true),
+        ("www.shop.test", true, false),
+    ] {
+        let mut scene = Scene::new();
+        let tags = [
+            ("unmoor/delete-with-cluster", "prod"),
+            ("kubernetes.io/created-for/pvc/namespace", "db"),
+            ("kubernetes.io/created-for/pvc/name", "data-postgres-0"),
+        ];
+        let volume = Volume {
+            id: "vol-1".into(),
+            detached: true,
+            tags: tags.into_iter().collect(),
+            ..Volume::default()
+        };
+        scene.keep(entry);
+        scene.scope.also.insert(volumes::ALSO);
+        let mut seen = snapshot(&scene.network, None);
+        seen.outside_vpc.instances = Vec::new().into();
+        seen.outside_vpc.volumes = vec![volume].into();
+
+        let teardown = plan(&scene.scope, &seen).unwrap();
+
+        let goes = !teardown.is_halted() && !teardown.delete.is_empty();
+        assert_eq!((goes, teardown.is_halted()), (is_deleted, is_refused), "{entry}");
+    }
 }

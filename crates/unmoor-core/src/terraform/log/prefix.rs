@@ -30,3 +30,8 @@ fn is_counter(word: &str) -> bool {
     let has_account_id = word.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() == 12);
     word.contains(|c: char| c.is_ascii_digit()) && has_only_units && !has_account_id
 }
+
+pub(super) fn differ_only_in_numbers(names: &[String], others: &[String]) -> bool {
+    let letters = |words: &[String]| words.join(" ").replace(|c: char| c.is_ascii_digit(), "");
+    letters(names) == letters(others)
+}

@@ -48,7 +48,7 @@ impl Unwrapper {
     }
 }
 
-fn has_phrase(text: &str) -> bool {
+pub(super) fn has_phrase(text: &str) -> bool {
     PHRASES.iter().any(|(phrase, _)| text.contains(phrase))
 }
 

@@ -612,3 +612,64 @@ fn a_stack_is_not_deleted_over_a_kept_node() {
 
     assert_eq!(scene.why_blocked(SubjectKind::Cluster, "prod").runnable(), []);
 }
+
+#[test]
+fn an_auto_scaling_group_is_not_deleted_for_one_of_its_subnets() {
+    let mut scene = Scene::new();
+    scene.add_auto_scaling_group("web", SUBNET, &[]);
+    let group = &mut items(&mut scene.network.auto_scaling_groups)[0];
+    group.subnet_ids.push(OTHER_SUBNET.into());
+
+    scene
+        .why_blocked(SubjectKind::Subnet, SUBNET)
+        .assert_withholds(delete_auto_scaling_group("web"), Condition::TakesAlong("web".into()));
+}
+
+#[test]
+fn a_databases_rule_for_a_live_cluster_stays_while_its_nodes_are_scaled_to_zero() {
+    for cluster_lives in [true, false] {
+        let mut scene = Scene::new();
+        if cluster_lives {
+            scene.add_cluster("prod", "ACTIVE");
+        }
+        scene.add_security_group("sg-nodes", &[OWNED]);
+        let rule = Reference {
+            holder: "sg-database".into(),
+            target: "sg-nodes".into(),
+            ..Reference::default()
+        };
+        scene
+            .add_security_group("sg-database", &[])
+            .references
+            .push(rule.clone());
+
+        let runnable = scene.why_blocked(SubjectKind::SecurityGroup, "sg-nodes").runnable();
+
+        assert_eq!(runnable.contains(&Remedy::RevokeReference(rule)), !cluster_lives);
+    }
+}
+
+#[test]
+fn eksctls_stack_is_deleted_with_a_server_that_it_made() {
+    let mut scene = Scene::new();
+    scene.add_cluster("prod", "ACTIVE");
+    let name = "eksctl-prod-cluster";
+    let stack = Tagged {
+        name: name.into(),
+        tags: to_tags(&[(marks::EKSCTL_CLUSTER, "prod")]),
+        ..Tagged::default()
+    };
+    push(&mut scene.contents.stacks, stack);
+    scene.add_instance("i-bastion", SUBNET, &[(marks::STACK_NAME, name)]);
+
+    let deletion = Remedy::DeleteStack {
+        cluster: "prod".into(),
+        name: name.into(),
+    };
+    assert!(
+        scene
+            .why_blocked(SubjectKind::Cluster, "prod")
+            .runnable()
+            .contains(&deletion)
+    );
+}

@@ -146,6 +146,7 @@ impl Scene {
     fn add_auto_scaling_group(&mut self, name: &'static str, subnet: &str, tags: &[Tag]) {
         let group = Tagged {
             name: name.into(),
+            subnet_ids: vec![subnet.into()],
             vpc_ids: vec![VPC.into()],
             tags: to_tags(tags),
             ..Tagged::default()
