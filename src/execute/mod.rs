@@ -5,6 +5,7 @@ mod dns;
 mod ec2;
 mod eks;
 mod elb;
+pub mod keep_tags;
 pub mod kubernetes;
 pub mod release;
 

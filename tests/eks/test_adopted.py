@@ -40,6 +40,8 @@ def test_one_with_a_name_that_its_object_does_not_ask_for_stays(live, kube, comm
         destroy_under_the_hook(live)
     else:
         live.pre_destroy()
+        live.delete_cluster()
+        live.sweep()
 
     assert live.surviving([adopted, named]) == {adopted}
     assert kube.get("Ingress", "shop/web"), "its controller would delete the load balancer"

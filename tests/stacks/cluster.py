@@ -74,14 +74,7 @@ class Cluster:
 
     def add_dead_metrics_server(self) -> None:
         """Its API is registered and has no Service, so discovery fails for every namespace."""
-        spec = {
-            "group": "metrics.k8s.io",
-            "version": "v1beta1",
-            "groupPriorityMinimum": 100,
-            "versionPriority": 100,
-            "service": {"namespace": "kube-system", "name": "metrics-server"},
-        }
-        self.kube.create(objects.manifest("APIService", "v1beta1.metrics.k8s.io", spec=spec))
+        self.kube.create(objects.dead_metrics_api())
 
     def made_in_aws(self) -> set[str]:
         return self.load_balancer_controller.made.doomed | self.karpenter.made.doomed

@@ -12,6 +12,7 @@ from rig.aws import ACCOUNT_ID, REGION
 from rig.beyond import Beyond, Zone, dns_name
 from rig.kube import objects
 from rig.kube.objects import NODE_CLASS_FINALIZER
+from rig.waiting import eventually
 from why.scenes import SECRET, boxed
 
 HOOK = "terraform_data.cleanup"
@@ -154,9 +155,14 @@ def test_it_finds_what_is_stuck_in_a_release_or_a_namespace(aws, ask, run, state
     released = {"annotations": {"meta.helm.sh/release-name": "pools"}}
     kube.create_terminating(objects.manifest("Secret", "blog/keys", **held))
     kube.create(objects.manifest("EC2NodeClass", "spot", [NODE_CLASS_FINALIZER], **released))
+    kube.create(objects.dead_metrics_api())
 
-    strangers = ask("--state", path, "--json").expect(0).json["strangers"]
-    assert {each["id"]: each["fate"] for each in strangers}["spot"] == "removed"
+    def fates():
+        strangers = ask("--state", path, "--json").expect(0).json["strangers"]
+        return {each["id"]: each["fate"] for each in strangers}
+
+    eventually(lambda: fates().get("metrics.k8s.io/v1beta1") == "removed", "the API to be offered")
+    assert fates()["spot"] == "removed"
 
     kube.create_terminating(objects.manifest("Secret", "shop/keys", **held))
     kube.create_terminating(objects.manifest("ConfigMap", "blog/sizes", **held, **released))

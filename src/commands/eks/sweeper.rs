@@ -1,24 +1,23 @@
 //! The loop behind `sweep`, `cleanup` and `orphans --yes`: read, decide, queue what is due, and read again.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures::future::join_all;
 use unmoor_core::agreement::Verdict;
 use unmoor_core::base::error::Result;
 use unmoor_core::ending::{Ending, Tally};
-use unmoor_core::guard::{Allowed, Scope};
+use unmoor_core::guard::Scope;
 use unmoor_core::kinds::cluster::Cluster;
 use unmoor_core::kinds::outside_vpc::volumes;
 use unmoor_core::patience::{Patience, Signs, Stop};
-use unmoor_core::remedy::Remedy;
 use unmoor_core::snapshot::{ClusterContents, Snapshot};
 use unmoor_core::sweep::{Learned, Sweep, SweepTurn};
 
 use super::watcher::{Board, Watchers};
 use super::{Common, old_marks};
-use crate::execute;
 use crate::execute::cleaner::{Cleaner, Queue};
+use crate::execute::keep_tags::KeepTags;
 use crate::gateways::aws::Aws;
 use crate::gateways::kube::Access;
 use crate::gateways::snapshot_file::Saved;
@@ -136,7 +135,7 @@ pub async fn carry_out(
         cleaner: &cleaner,
         notes: &notes,
         tally: Tally::default(),
-        tagged: BTreeSet::new(),
+        keep_tags: KeepTags::default(),
         stop: None,
     };
     let turns = Box::pin(aws.waiter().until_clear(async || sweeper.turn().await));
@@ -175,7 +174,7 @@ struct Sweeper<'a> {
     snapshot: Snapshot,
     tally: Tally,
     /// The tags that have been sent, whatever came of them.
-    tagged: BTreeSet<Remedy>,
+    keep_tags: KeepTags,
     /// Why the wait was given up, if it was.
     stop: Option<Stop>,
 }
@@ -221,24 +220,11 @@ impl Sweeper<'_> {
             );
         }
         self.cleaner.queue(Queue::Vpc, turn.due, began);
-        self.tag_what_is_kept(&turn.teardown.tag).await;
+        if !self.sweep.is_dry_run() {
+            self.keep_tags.put_on(self.aws, &turn.teardown.tag, self.notes).await;
+        }
         self.tally.teardown = turn.teardown;
         Ok(turn.verdict)
-    }
-
-    /// A failure stops nothing: the resource is still kept from this run.
-    async fn tag_what_is_kept(&mut self, tags: &[Allowed]) {
-        for tag in tags {
-            let Remedy::TagAsKept { kind, id } = tag.remedy() else {
-                continue;
-            };
-            if self.sweep.is_dry_run() || self.tagged.contains(tag.remedy()) {
-                continue;
-            }
-            self.tagged.insert(tag.remedy().clone());
-            let result = Box::pin(execute::apply(self.aws, tag)).await;
-            self.notes.on_keep_tag(*kind, id, &result);
-        }
     }
 
     async fn read(&mut self) -> Result<Snapshot> {

@@ -151,6 +151,18 @@ def deployment(object_id, replicas):
     return manifest("Deployment", object_id, labels=labels, spec=spec)
 
 
+def dead_metrics_api():
+    """No pod stands behind its Service."""
+    spec = {
+        "group": "metrics.k8s.io",
+        "version": "v1beta1",
+        "groupPriorityMinimum": 100,
+        "versionPriority": 100,
+        "service": {"namespace": "kube-system", "name": "metrics-server"},
+    }
+    return manifest("APIService", "v1beta1.metrics.k8s.io", spec=spec)
+
+
 def namespace_conditions(messages):
     """Those that have a message are true."""
     return [

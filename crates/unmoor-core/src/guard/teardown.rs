@@ -62,7 +62,7 @@ impl<'a> Guard<'a> {
             Remedy::SetWebhooksAside(webhooks) => {
                 webhooks.names.iter().all(|name| release::is_controllers_webhook(name))
             }
-            Remedy::TagAsKept { .. } => !scope.cluster_alive,
+            Remedy::TagAsKept { .. } => scope.only.is_none(),
             Remedy::CreateAdmissionPolicy => scope.cluster_alive && scope.only.is_none(),
             Remedy::DeleteLoadBalancer { unprotect: true, .. } if !scope.disable_deletion_protection => false,
             // These undo unmoor's own changes.

@@ -23,6 +23,7 @@ use unmoor_core::volume_marks;
 use super::unmanaged;
 use crate::commands::eks::old_marks;
 use crate::execute::cleaner::{Cleaner, Queue};
+use crate::execute::keep_tags::KeepTags;
 use crate::execute::{self, kubernetes, release};
 use crate::gateways::aws::Aws;
 use crate::gateways::kube::Access;
@@ -56,6 +57,7 @@ pub struct Run<'a> {
 pub struct RunProgress {
     state: State,
     tally: Tally,
+    keep_tags: KeepTags,
     /// The UIDs of the objects whose deletion was rejected.
     rejected: BTreeSet<String>,
     /// Objects must stay, or could not be seen to go.
@@ -145,7 +147,13 @@ impl Run<'_> {
         } = turn;
         if verdict != Verdict::Settled {
             self.cleaner.journal.show(&teardown, &doomed);
-            if self.reader.reads_volumes && !teardown.is_halted() {
+        }
+        if verdict != Verdict::Settled && !teardown.is_halted() {
+            self.progress
+                .keep_tags
+                .put_on(self.aws, &teardown.tag, self.notes)
+                .await;
+            if self.reader.reads_volumes {
                 self.mark_volumes().await?;
             }
         }
