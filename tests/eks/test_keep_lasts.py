@@ -112,7 +112,7 @@ def test_plan_takes_keep_from_a_hook_whose_block_was_deleted(stage, run):
 
 
 def test_a_misspelt_entry_stops_the_hook_and_the_printed_way_on_works(stage, run):
-    meant, control = stage.left.ingress("shop/web"), stage.left.cloud_provider_nlb()
+    meant, control = stage.left.ingress("shop/web"), stage.left.ingress("blog/feed")
     hook = cleanup_hook(stage.vpc, cluster_names=[CLUSTER], keep=["shop/wbe"])
 
     refusal = run(*hook).expect(1)

@@ -50,7 +50,7 @@ def test_a_named_sweep_spares_a_running_cluster_outside_eks(stage, aws):
 
 @pytest.fixture
 def hosted(stage, aws):
-    """A control plane outside AWS. Its only node is Karpenter's, behind Terraform's target group."""
+    """A control plane outside AWS. Its only node is Karpenter's, in Terraform's target group."""
     theirs = beside(stage.left, "hosted")
     theirs.cloud_provider_nlb()
     aws.seed.target_group("web", stage.vpc, [theirs.karpenter_instance()])

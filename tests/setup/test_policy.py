@@ -14,7 +14,7 @@ from eks.stage import CLUSTER, PATIENCE
 from orphans.clusters import alive, in_own_vpc
 from orphans.scene import KINDS, also
 from rig.aws import ACCOUNT_ID, REGION
-from rig.beyond import Beyond
+from rig.beyond import Beyond, backdate
 from rig.kube import objects
 from rig.marks import thorough
 from setup.litter import kept, litter
@@ -102,7 +102,7 @@ def test_sweep(stage, exactly, flags):
     keep = kept(stage)
 
     with exactly("sweep", *flags):
-        stage.sweep(*flags, *keep, yes=False).expect(0)
+        stage.run("unmoor", "sweep", "--cluster-name", CLUSTER, *flags, *keep).expect(0)
         stage.sweep(*flags, *keep).expect(0)
 
     assert stage.surviving(stage.left.doomed) == set()
@@ -150,6 +150,7 @@ def test_orphans(aws, run, stage, exactly, flags):
     # Only a live name that is also seen in another VPC has its cluster described.
     alive(aws, "staging")
     in_own_vpc(aws, "staging").cluster_group()
+    in_own_vpc(aws, "no-trace-of-eks").classic_service()
     keep = kept(stage)
 
     with exactly("orphans", *flags):
@@ -167,6 +168,10 @@ def test_pre_destroy(aws, stage, kube, exactly, flags):
     mark_and_unmark(aws, kube)
     kube.create(objects.global_accelerator("shop/anycast", "web"))
     compute(stage, "stray")
+    marks = {"elbv2.k8s.aws/cluster": CLUSTER, "ingress.k8s.aws/stack": "edge/web"}
+    adopted = aws.seed.load_balancer("storefront", stage.subnets, tags=marks)
+    backdate(aws, CLUSTER, hours=24)
+    backdate(aws, adopted, hours=48)
     nothing_managed = ["--managed-node-group", "[]", "--managed-fargate-profile", "[]"]
 
     with exactly("pre-destroy", *flags):
@@ -202,9 +207,14 @@ def test_why(aws, run, stage, kube, exactly):
         aws.ec2.allocate_address(Domain="vpc")["AllocationId"],
         f"arn:aws:logs:{REGION}:{ACCOUNT_ID}:log-group:{logs}",
     ]
+    request = {"hook": "eks-cleanup", "vpc_id": stage.vpc, "also": KINDS, "keep": ["/misspelt"]}
+    hook = {"mode": "managed", "type": "terraform_data", "name": "cleanup"}
+    state = scenes.state_file([("managed", "aws_eks_cluster", CLUSTER)])
+    state["resources"].append(hook | {"instances": [{"attributes": {"input": request}}]})
 
     with exactly("why"):
         run("unmoor", "why", *resources).expect(3)
+        run("unmoor", "why", "--state", "-", stdin=state).expect(3)
 
 
 def test_doctor_adds_its_own_calls_to_the_reads_that_it_tries(aws, run, policy):

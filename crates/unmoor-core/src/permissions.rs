@@ -206,8 +206,7 @@ pub fn actions(helpers: &[Helper], extras: Extras, also: &[Also]) -> BTreeMap<St
         Helper::PreDestroy => [
             &clean_vpc[..],
             WATCH_COMPUTE,
-            TAG_KEPT,
-            &[Action::GetResources, Action::ListAddons],
+            &[Action::AddTags, Action::GetResources, Action::ListAddons],
             when(
                 extras.delete_unmanaged,
                 &[Action::DeleteFargateProfile, Action::DeleteNodegroup],

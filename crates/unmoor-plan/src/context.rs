@@ -11,9 +11,9 @@ use crate::input::{state::StateBesideLog, statements::Statements};
 use crate::patterns::Pattern;
 use crate::protection::Protection;
 use crate::providers::Providers;
-use crate::rule_lookup::RuleIds;
 use crate::secrets::Secrets;
 use crate::stored::Stored;
+use crate::successors::RuleIds;
 
 /// What a review takes, beside the plan and its errors.
 pub struct Settings {

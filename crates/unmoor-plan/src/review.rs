@@ -107,7 +107,7 @@ pub fn review(plan: &Plan, log: &Log, run_failed: bool, settings: &Settings) -> 
     let planned: Vec<ChangeRef> = plan.changes().filter(|change| change.mode == "managed").collect();
     let deferred: Vec<ChangeRef> = plan.changes().filter(|change| change.is(Action::Read)).collect();
     let omitted = incomplete::omitted_objects(plan);
-    let stored = Stored::new(&planned, &omitted, settings);
+    let stored = Stored::new(&planned, &omitted, &settings.state_beside_log, &settings.rule_ids);
     let context = Context {
         dialect: &settings.dialect,
         secrets: Secrets::of(plan),

@@ -3,7 +3,7 @@
 //! AWS keeps a rule for each peer, and the newer resource types import one by its ID. The state has none of those IDs,
 //! so a plan with data sources reads them, through the user's own provider configuration.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -14,10 +14,9 @@ use crate::input::plan::{Action, Plan};
 use crate::providers::stored_configuration;
 use crate::successors::{EGRESS_RULE, INGRESS_RULE, RULE, names};
 
-const LABEL: &str = "unmoor_lookup_";
+pub use crate::successors::RuleIds;
 
-/// By the [`names`] of the rules.
-pub type RuleIds = BTreeMap<String, String>;
+const LABEL: &str = "unmoor_lookup_";
 
 /// The data sources that read the rules. `None` if the plan needs no such ID.
 pub fn blocks(plan: &Plan, settings: &Settings) -> Option<String> {

@@ -6,11 +6,10 @@ use std::ops::Bound;
 
 use unmoor_core::terraform::address;
 
-use crate::context::Settings;
 use crate::input::plan::{Action, ResourceChange};
 use crate::input::state::{Holders, StateBesideLog};
 use crate::patterns::Pattern;
-use crate::successors::{ids, lineage};
+use crate::successors::{RuleIds, ids, lineage};
 
 pub struct Stored<'a> {
     objects: Vec<&'a ResourceChange<'a>>,
@@ -20,11 +19,17 @@ pub struct Stored<'a> {
     addresses_in_state: BTreeSet<&'a str>,
     /// Made on first use, since it parses every object.
     holders: OnceCell<Holders>,
-    settings: &'a Settings,
+    beside_log: &'a StateBesideLog,
+    rule_ids: &'a RuleIds,
 }
 
 impl<'a> Stored<'a> {
-    pub fn new(planned: &[&'a ResourceChange<'a>], omitted: &'a [ResourceChange<'a>], settings: &'a Settings) -> Self {
+    pub fn new(
+        planned: &[&'a ResourceChange<'a>],
+        omitted: &'a [ResourceChange<'a>],
+        beside_log: &'a StateBesideLog,
+        rule_ids: &'a RuleIds,
+    ) -> Self {
         let mut objects = planned.to_vec();
         objects.retain(|change| !change.is(Action::Create) && change.deposed.is_none());
         objects.extend(omitted);
@@ -45,7 +50,8 @@ impl<'a> Stored<'a> {
             by_block,
             addresses_in_state,
             holders: OnceCell::new(),
-            settings,
+            beside_log,
+            rule_ids,
         }
     }
 
@@ -69,7 +75,7 @@ impl<'a> Stored<'a> {
 
     /// The addresses at which the state keeps the object that an import of `id` to `target` would take.
     pub fn holders_of(&self, target: &str, id: &str) -> Vec<&str> {
-        let holders = match &self.settings.state_beside_log {
+        let holders = match self.beside_log {
             StateBesideLog::Read(holders) => holders,
             _ => self.holders.get_or_init(|| self.index_by_id()),
         };
@@ -82,7 +88,8 @@ impl<'a> Stored<'a> {
         let mut holders = Holders::new();
         for object in self.objects.iter().filter(|object| !object.is(Action::Forget)) {
             for id in ids(&object.resource_type, &object.change.before.parse()) {
-                let id = self.settings.rule_ids.get(&id).cloned().unwrap_or(id);
+                // A rule's peer is known by its name, until its ID has been looked up.
+                let id = self.rule_ids.get(&id).cloned().unwrap_or(id);
                 let key = (lineage(&object.resource_type), id);
                 holders.entry(key).or_default().push(object.address.clone());
             }
@@ -91,7 +98,7 @@ impl<'a> Stored<'a> {
     }
 
     pub fn is_hidden(&self) -> bool {
-        matches!(self.settings.state_beside_log, StateBesideLog::HiddenByTarget)
+        matches!(self.beside_log, StateBesideLog::HiddenByTarget)
     }
 
     /// A pattern that is an object's address means that object alone: `cert["*.shop.com"]` is not `cert["www.shop.com"]`.

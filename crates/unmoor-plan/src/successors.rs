@@ -1,6 +1,6 @@
 //! Resource types of one provider that manage the same kind of object, such as `aws_alb` and `aws_lb`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
@@ -20,6 +20,9 @@ const PEERS: [&str; 8] = [
     "prefix_list_id",
     "referenced_security_group_id",
 ];
+
+/// The IDs of security group rules, by their names in a plan.
+pub type RuleIds = BTreeMap<String, String>;
 
 /// The same for all the types that can manage one object.
 pub fn lineage(resource_type: &str) -> String {

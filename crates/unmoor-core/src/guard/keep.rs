@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::adoptions::Adoptions;
 use super::ruling::Ground;
-use super::unmatched;
 use crate::base::ids::Arn;
 use crate::holds::Holds;
 use crate::kinds::load_balancer::{LoadBalancer, plain_host};
@@ -212,11 +211,6 @@ impl Keep {
     /// The entries that have named nothing in any snapshot that was learned from.
     pub fn unmatched(&self) -> impl Iterator<Item = &String> {
         self.given.difference(&self.matched)
-    }
-
-    /// Whether one of those is a name, and so may be misspelt.
-    pub fn seeks_name(&self) -> bool {
-        self.unmatched().any(|entry| !unmatched::is_id(entry))
     }
 }
 

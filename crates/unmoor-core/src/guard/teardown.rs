@@ -62,7 +62,11 @@ impl<'a> Guard<'a> {
             Remedy::SetWebhooksAside(webhooks) => {
                 webhooks.names.iter().all(|name| release::is_controllers_webhook(name))
             }
-            Remedy::TagAsKept { .. } => scope.only.is_none(),
+            // A live controller takes the tag off, so it is put on afterwards. But pre-destroy has ended by then, and no
+            // later run can see that a load balancer was adopted.
+            Remedy::TagAsKept { id, .. } => {
+                !scope.cluster_alive || (scope.only.is_none() && self.keep.ground_for(id) == Ground::Adopted)
+            }
             Remedy::CreateAdmissionPolicy => scope.cluster_alive && scope.only.is_none(),
             Remedy::DeleteLoadBalancer { unprotect: true, .. } if !scope.disable_deletion_protection => false,
             // These undo unmoor's own changes.

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex_lite::Regex;
 
-use super::keep;
+use super::keep::{self, Keep};
 use crate::base::text::pattern;
 use crate::kinds::load_balancer::plain_host;
 use crate::kinds::object::ObjectKind;
@@ -28,6 +28,13 @@ static ID: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn is_id(entry: &str) -> bool {
     ID.is_match(entry)
+}
+
+impl Keep {
+    /// Whether an entry that has named nothing is a name, and so may be misspelt.
+    pub fn seeks_name(&self) -> bool {
+        self.unmatched().any(|entry| !is_id(entry))
+    }
 }
 
 /// Those whose names are nearly the entry, or failing that, all of the kinds that have such names.

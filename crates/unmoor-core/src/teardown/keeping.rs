@@ -47,8 +47,7 @@ impl Planner<'_> {
     }
 
     /// A hook keeps a load balancer, and the destroy fails on it. The sweep that someone then runs by hand has no
-    /// such list, and would delete it. The tag lasts once no controller is left to take it off, so a sweep waits
-    /// for that. pre-destroy cannot, but acts only when the controller's nodes have gone.
+    /// such list, and would delete it.
     pub(super) fn tag_if_kept(&mut self, resource: &Resource, deletion: &Remedy) {
         let needs_tag = self.guard.is_kept(resource) && !marks::is_kept(resource.tags);
         let could_be_deleted = match resource.kind {

@@ -201,6 +201,7 @@ impl StateDocument {
             _ if self.format_version.is_some() => {}
             _ => return Err("neither a state file nor the output of `show -json`"),
         }
+        let is_state_file = self.resources.is_some();
         let mut resources = Vec::new();
         for block in self
             .resources
@@ -237,9 +238,8 @@ impl StateDocument {
             }
             modules.extend(module.child_modules);
         }
-        // `show -json` in the wrong folder succeeds, as does `state pull` in the wrong workspace. Taken for a state,
-        // their output would make all of a VPC a stranger's.
-        if resources.is_empty() {
+        // `show -json` in the wrong folder succeeds. Taken for a state, its output would make all of a VPC a stranger's.
+        if !is_state_file && resources.is_empty() {
             return Err("no state, or that of a folder in which nothing was applied");
         }
         resources.sort_by(|a, b| a.address.cmp(&b.address));
@@ -527,7 +527,7 @@ mod tests {
         for (text, is_accepted) in [
             (shown.as_str(), true),
             (r#"{"format_version": "1.0"}"#, false),
-            (r#"{"version": 4, "lineage": "x", "resources": []}"#, false),
+            (r#"{"version": 4, "lineage": "x", "resources": []}"#, true),
             (
                 r#"{"format": "unmoor-snapshot", "format_version": 2, "snapshots": []}"#,
                 false,

@@ -76,7 +76,7 @@ fn the_gate_holds_back_edits_that_would_lose_or_double_an_object() {
     let parsed: Plan = serde_json::from_str(&text).unwrap();
     let planned: Vec<_> = parsed.changes().collect();
     let settings = forgetting(CURRENT, "r.a[0]");
-    let stored = Stored::new(&planned, &[], &settings);
+    let stored = Stored::new(&planned, &[], &settings.state_beside_log, &settings.rule_ids);
     let import = |id: &str| Edit::Import {
         address: "r.new".into(),
         id: Some(id.into()),
