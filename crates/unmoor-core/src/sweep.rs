@@ -227,8 +227,7 @@ impl Sweep {
         }
         let mut listings = Vec::new();
         // An entry of `keep` may name one of these, and would otherwise refuse the sweep as a misspelt one.
-        let seeks_name = self.keep.seeks_name();
-        if self.vpc_is_clear || self.dry_run || self.scope.vpc_id.is_none() || seeks_name {
+        if self.vpc_is_clear || self.dry_run || self.scope.vpc_id.is_none() || self.keep.seeks_name() {
             listings.extend(OutsideKind::iter().filter(|kind| self.scope.requests(ResourceKind::Outside(*kind))));
         }
         Ok(Reads {

@@ -62,8 +62,8 @@ impl<'a> Guard<'a> {
             Remedy::SetWebhooksAside(webhooks) => {
                 webhooks.names.iter().all(|name| release::is_controllers_webhook(name))
             }
-            // A live controller takes the tag off, so it is put on afterwards. But pre-destroy has ended by then, and no
-            // later run can see that a load balancer was adopted.
+            // A live controller takes the tag off, so it is put on afterwards. But pre-destroy has ended by then, and
+            // no later run can see that a load balancer was adopted.
             Remedy::TagAsKept { id, .. } => {
                 !scope.cluster_alive || (scope.only.is_none() && self.keep.ground_for(id) == Ground::Adopted)
             }

@@ -238,7 +238,8 @@ impl StateDocument {
             }
             modules.extend(module.child_modules);
         }
-        // `show -json` in the wrong folder succeeds. Taken for a state, its output would make all of a VPC a stranger's.
+        // `show -json` in the wrong folder succeeds. Taken for a state, its output would make all of a VPC a
+        // stranger's.
         if !is_state_file && resources.is_empty() {
             return Err("no state, or that of a folder in which nothing was applied");
         }
