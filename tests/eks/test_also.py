@@ -36,10 +36,12 @@ def kinds_in(items):
 @pytest.mark.parametrize("job", ["sweep", thorough("cleanup"), thorough("orphans")])
 def test_each_kind_goes_and_its_look_alikes_stay(stage, run, job):
     scene = Scene(stage)
+    # Without this trace of EKS, a scan would take Karpenter's node for a hosted control plane's.
+    stage.left.cluster_group()
     before = scene.everywhere()
     commands = {
         "sweep": stage.command("sweep"),
-        "cleanup": ["unmoor-eks", "cleanup", "--vpc-id", stage.vpc, "--yes", "--timeout", PATIENCE],
+        "cleanup": stage.command("cleanup"),
         "orphans": ["unmoor", "orphans", "--cluster", CLUSTER, "--yes"],
     }
 
