@@ -44,6 +44,7 @@ pub fn condition(condition: &Condition) -> String {
         Condition::IsDisabled => "once it is disabled and has no listeners",
         Condition::NameIsNoProof => "a cluster outside EKS can have the same name; if it is this cluster's",
         Condition::NotTerraforms => "if Terraform does not manage it (--state shows that)",
+        Condition::InNoOtherState => "the state has neither this VPC nor a subnet of it; if no other state manages it",
         Condition::NotInConfiguration => {
             "Terraform manages it, so apply enable_deletion_protection = false; or, for this destroy"
         }

@@ -164,7 +164,7 @@ def test_the_commands_empty_a_crowded_vpc_and_nothing_else(aws, why, follow, lef
         aws.seed.nat_gateway(other.subnets[0]),
     ]
 
-    answer = why(vpc, "--state", "-", stdin=scenes.state_file([]))
+    answer = why(vpc, "--state", "-", stdin=scenes.state_file([("managed", "aws_vpc", vpc)]))
 
     answer.omits(other.vpc, *neighbours, "delete-vpc ")
     follow(answer)

@@ -21,10 +21,24 @@ def test_a_state_comes_from_a_file_or_stdin_and_only_its_addresses_are_shown(why
     assert why(net.vpc, "--state", "-", stdin=whole, code=0).commands == []
 
 
+def test_the_state_of_another_network_leaves_the_subnets_deletion_a_comment(why, net):
+    state = state_file([("managed", "aws_vpc", "vpc-0123456789abcdef0")])
+
+    answer = why(net.vpc, "--state", "-", stdin=state)
+
+    answer.withholds("neither this VPC nor a subnet", "delete-subnet")
+    assert answer.live_commands == []
+
+
 @pytest.mark.parametrize(
     "text",
-    ["", '{"version": 4, "resources": [{"password": "' + SECRET, f'{{"token": "{SECRET}"}}'],
-    ids=["empty", "cut off", "foreign"],
+    [
+        "",
+        '{"version": 4, "resources": [{"password": "' + SECRET,
+        f'{{"token": "{SECRET}"}}',
+        json.dumps(state_file([])),
+    ],
+    ids=["empty", "cut off", "foreign", "an unused workspace"],
 )
 def test_a_file_that_is_no_state_is_refused_and_not_quoted(aws, ask, net, text):
     result = ask(net.vpc, "--state", "-", stdin=text).expect(2)

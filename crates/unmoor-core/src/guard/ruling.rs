@@ -103,6 +103,8 @@ pub enum Condition {
     /// The load balancer of this host name is not in the account and region, and may live in another.
     HostIsGone(String),
     NotTerraforms,
+    /// The state that was given is not that of the network.
+    InNoOtherState,
     NotInConfiguration,
     HasOtherGroups(Owner),
     ServesOtherGroups,

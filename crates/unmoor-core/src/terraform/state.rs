@@ -201,7 +201,6 @@ impl StateDocument {
             _ if self.format_version.is_some() => {}
             _ => return Err("neither a state file nor the output of `show -json`"),
         }
-        let is_state_file = self.resources.is_some();
         let mut resources = Vec::new();
         for block in self
             .resources
@@ -238,10 +237,10 @@ impl StateDocument {
             }
             modules.extend(module.child_modules);
         }
-        // `show -json` in the wrong folder succeeds. Taken for a state, its output would make all of a VPC a
-        // stranger's.
-        if !is_state_file && resources.is_empty() {
-            return Err("no state, or that of a folder in which nothing was applied");
+        // `show -json` and `state pull` succeed in the wrong folder or workspace. Taken for a state, their output
+        // would hide the hooks' `keep`, and any forecast from it would be clear.
+        if resources.is_empty() {
+            return Err("no state, or that of a folder or workspace in which nothing is applied");
         }
         resources.sort_by(|a, b| a.address.cmp(&b.address));
         Ok(resources)
@@ -528,7 +527,7 @@ mod tests {
         for (text, is_accepted) in [
             (shown.as_str(), true),
             (r#"{"format_version": "1.0"}"#, false),
-            (r#"{"version": 4, "lineage": "x", "resources": []}"#, true),
+            (r#"{"version": 4, "lineage": "x", "resources": []}"#, false),
             (
                 r#"{"format": "unmoor-snapshot", "format_version": 2, "snapshots": []}"#,
                 false,

@@ -49,8 +49,8 @@ impl Explainer<'_, '_> {
 
     fn condition_for(&self, owner: &Owner, enis: &[&Eni], blocked: Blocked) -> Option<Condition> {
         match blocked {
-            Blocked::Vpc if owner.kind == OwnerKind::NatGateway && self.context.question.state.is_none() => {
-                Some(Condition::NotTerraforms)
+            Blocked::Vpc if owner.kind == OwnerKind::NatGateway => {
+                self.condition_for_parts(self.network.contents.subnets.items())
             }
             Blocked::Group if self.can_give_up_a_group(enis) => Some(Condition::HasOtherGroups(owner.clone())),
             _ => None,

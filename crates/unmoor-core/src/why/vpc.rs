@@ -5,6 +5,7 @@ use ipnet::IpNet;
 use super::context::Explainer;
 use super::owners::Blocked;
 use super::script::Order;
+use super::subject::SubjectKind;
 use super::tree::{About, Advice, Node, Pace, Topic};
 use crate::eni_owner::{self, Owner, OwnerKind};
 use crate::guard::{Condition, Ground, Ruling};
@@ -89,13 +90,14 @@ impl Explainer<'_, '_> {
     }
 
     pub(super) fn subnets_within(&self, block: &IpNet, subnets: &[Subnet]) -> Vec<Node> {
+        let condition = self.condition_for_parts(subnets);
         let mut nodes = Vec::new();
         for subnet in subnets
             .iter()
             .filter(|subnet| subnet.cidrs.iter().any(|cidr| block.contains(cidr)))
         {
             nodes.push(
-                self.doomed_subnet(subnet, Blocked::Subnet)
+                self.doomed_subnet(subnet, Blocked::Subnet, condition.as_ref())
                     .await_enis(EniPlace::Subnet(subnet.id.clone())),
             );
         }
@@ -105,13 +107,15 @@ impl Explainer<'_, '_> {
     pub(super) fn vpc(&self) -> Vec<Node> {
         let network = self.network;
         let contents = &network.contents;
+        let condition = self.condition_for_parts(contents.subnets.items());
+        let condition = condition.as_ref();
         let all_enis: Vec<&Eni> = network.enis.items().iter().collect();
         let mut nodes = Topic::Subnets.nodes(&contents.subnets, |subnets| {
             let mut subnets: Vec<&Subnet> = subnets.iter().collect();
             subnets.sort_by_key(|subnet| subnet.cidrs.first());
             subnets
                 .into_iter()
-                .map(|subnet| self.doomed_subnet(subnet, Blocked::Vpc))
+                .map(|subnet| self.doomed_subnet(subnet, Blocked::Vpc, condition))
                 .collect()
         });
         if contents.subnets.known().is_none() {
@@ -129,34 +133,44 @@ impl Explainer<'_, '_> {
             own.map(|endpoint| self.doomed_endpoint(endpoint)).collect()
         }));
         for (kind, parts) in &contents.parts {
-            nodes.extend(
-                Topic::Parts(*kind).nodes(parts, |parts| parts.iter().map(|part| self.doomed_part(part)).collect()),
-            );
+            nodes.extend(Topic::Parts(*kind).nodes(parts, |parts| {
+                parts.iter().map(|part| self.doomed_part(part, condition)).collect()
+            }));
         }
         nodes.extend(Topic::RouteTables.nodes(&contents.route_tables, |tables| {
             tables
                 .iter()
                 .filter(|table| !table.main)
-                .map(|table| self.doomed_table(table))
+                .map(|table| self.doomed_table(table, condition))
                 .collect()
         }));
         nodes
     }
 
-    /// The network's own parts are nearly always Terraform's, so only a state can show that one is not.
-    /// Their tags for clusters, `shared` among them, say less than that.
-    fn judge_part(&self, remedy: Remedy) -> Ruling {
+    /// The network's own parts are nearly always Terraform's, so only the network's state can show that one is not.
+    pub(super) fn condition_for_parts(&self, subnets: &[Subnet]) -> Option<Condition> {
+        if self.context.question.state.is_none() {
+            return Some(Condition::NotTerraforms);
+        }
+        let manages = |kind: SubjectKind, id: &str| self.context.address_of(kind.traits().types, id).is_some();
+        let is_networks_state = manages(SubjectKind::Vpc, &self.network.id)
+            || subnets.iter().any(|subnet| manages(SubjectKind::Subnet, &subnet.id));
+        (!is_networks_state).then_some(Condition::InNoOtherState)
+    }
+
+    /// A part's tags for clusters, `shared` among them, say less than whether Terraform manages it.
+    fn judge_part(&self, remedy: Remedy, condition: Option<&Condition>) -> Ruling {
         let ruling = self.judge(remedy);
         let is_kept = ruling
             .objection()
             .is_some_and(|objection| matches!(objection.ground, Ground::KeepTag | Ground::Kept));
-        if is_kept || self.context.question.state.is_some() {
-            return ruling;
+        match condition {
+            Some(condition) if !is_kept => Ruling::OnlyIf(ruling.remedy().clone(), condition.clone()),
+            _ => ruling,
         }
-        Ruling::OnlyIf(ruling.remedy().clone(), Condition::NotTerraforms)
     }
 
-    fn doomed_subnet(&self, subnet: &Subnet, blocked: Blocked) -> Node {
+    fn doomed_subnet(&self, subnet: &Subnet, blocked: Blocked, condition: Option<&Condition>) -> Node {
         let about = About::Subnet {
             id: subnet.id.clone(),
             zone: subnet.zone.clone(),
@@ -165,7 +179,7 @@ impl Explainer<'_, '_> {
             .context
             .node_if_in_state(&about, &["aws_subnet", "aws_default_subnet"], &subnet.id);
         let node = in_state.unwrap_or_else(|| {
-            let deletion = self.judge_part(Remedy::DeleteSubnet(subnet.id.clone()));
+            let deletion = self.judge_part(Remedy::DeleteSubnet(subnet.id.clone()), condition);
             about.advise(Advice::Delete).change(Order::DeleteParts, deletion)
         });
         let holders = self.enis(&self.holds.enis_on(&subnet.id), blocked);
@@ -195,23 +209,19 @@ impl Explainer<'_, '_> {
             })
     }
 
-    fn doomed_table(&self, RouteTable { id, .. }: &RouteTable) -> Node {
+    fn doomed_table(&self, RouteTable { id, .. }: &RouteTable, condition: Option<&Condition>) -> Node {
         let about = About::RouteTable(id.clone());
         if let Some(node) = self.context.node_if_in_state(&about, &["aws_route_table"], id) {
             return node;
         }
-        let deletion = self.judge_part(Remedy::DeleteRouteTable(id.clone()));
+        let deletion = self.judge_part(Remedy::DeleteRouteTable(id.clone()), condition);
         about.advise(Advice::Delete).change(Order::DeleteLast, deletion)
     }
 
-    fn doomed_part(
-        &self,
-        &Part {
-            kind, ref id, deleting, ..
-        }: &Part,
-    ) -> Node {
+    fn doomed_part(&self, part: &Part, condition: Option<&Condition>) -> Node {
+        let (kind, id) = (part.kind, &part.id);
         let about = About::Part(kind, id.clone());
-        if deleting {
+        if part.deleting {
             return about.advise(Advice::BeingDeleted(Pace::Minutes));
         }
         if let Some(node) = self.context.node_if_in_state(&about, terraform_types(kind), id) {
@@ -224,14 +234,15 @@ impl Explainer<'_, '_> {
                 id: id.clone(),
                 vpc_id: self.network.id.clone(),
             };
-            node = node.change(Order::Detach, self.judge_part(detachment));
+            node = node.change(Order::Detach, self.judge_part(detachment, condition));
         }
         let order = match kind {
             PartKind::NatGateway => Order::DeleteOwners,
             PartKind::NetworkAcl => Order::DeleteLast,
             _ => Order::DeleteParts,
         };
-        node = node.change(order, self.judge_part(Remedy::DeletePart { kind, id: id.clone() }));
+        let deletion = Remedy::DeletePart { kind, id: id.clone() };
+        node = node.change(order, self.judge_part(deletion, condition));
         let addresses = self.network.enis.items().iter().flat_map(|eni| &eni.public_addresses);
         let addresses: Vec<String> = addresses.map(|address| address.ip.clone()).collect();
         if kind == PartKind::InternetGateway && !addresses.is_empty() {

@@ -45,11 +45,8 @@ fn crowded_vpc() -> Scene {
     scene
 }
 
-#[test]
-fn without_a_state_the_networks_own_parts_may_be_terraforms() {
-    let answer = crowded_vpc().why_blocked(SubjectKind::Vpc, VPC);
-
-    for remedy in [
+fn deletions_of_parts() -> [Remedy; 5] {
+    [
         Remedy::DeleteSubnet(SUBNET.into()),
         Remedy::DeleteSubnet(OTHER_SUBNET.into()),
         Remedy::DeleteRouteTable("rtb-1".into()),
@@ -61,8 +58,49 @@ fn without_a_state_the_networks_own_parts_may_be_terraforms() {
             kind: PartKind::NatGateway,
             id: "nat-1".into(),
         },
-    ] {
+    ]
+}
+
+#[test]
+fn without_a_state_the_networks_own_parts_may_be_terraforms() {
+    let answer = crowded_vpc().why_blocked(SubjectKind::Vpc, VPC);
+
+    for remedy in deletions_of_parts() {
         answer.assert_withholds(remedy, Condition::NotTerraforms);
+    }
+}
+
+#[test]
+fn another_stacks_state_does_not_make_strangers_of_the_networks_parts() {
+    let another_network = [("aws_vpc", "vpc-other"), ("aws_subnet", "subnet-elsewhere")];
+    let the_clusters_layer = [("aws_security_group", "sg-nodes"), ("aws_instance", "i-1")];
+    for managed in [another_network, the_clusters_layer] {
+        let mut resources = Vec::from(managed.map(|(kind, id)| resource("managed", kind, id)));
+        resources.push(resource("data", "aws_vpc", VPC));
+        let scene = Scene {
+            state: Some(state(&resources)),
+            ..crowded_vpc()
+        };
+
+        let answer = scene.why_blocked(SubjectKind::Vpc, VPC);
+
+        for remedy in deletions_of_parts() {
+            answer.assert_withholds(remedy, Condition::InNoOtherState);
+        }
+    }
+}
+
+#[test]
+fn a_state_in_which_only_the_vpc_is_left_makes_strangers_of_its_parts() {
+    let scene = Scene {
+        state: Some(state(&[resource("managed", "aws_vpc", VPC)])),
+        ..crowded_vpc()
+    };
+
+    let runnable = scene.why_blocked(SubjectKind::Vpc, VPC).runnable();
+
+    for remedy in deletions_of_parts() {
+        assert!(runnable.contains(&remedy), "{remedy:?} in {runnable:#?}");
     }
 }
 

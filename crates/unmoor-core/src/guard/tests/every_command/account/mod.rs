@@ -105,6 +105,7 @@ impl Account {
             },
             number: 0,
         };
+        account.state.insert("aws_vpc", HERE, "aws_vpc.this");
         for by_controller in &recipe.by_controllers {
             account.number += 1;
             account.add_controllers(by_controller);
