@@ -41,9 +41,8 @@ def as_tar_gz(files: Files) -> bytes:
 
 
 def xz(data: bytes) -> bytes:
-    """Set for machine code, which is not aligned, and with a window that spans an executable."""
-    settings = {"id": lzma.FILTER_LZMA2, "dict_size": 64 * 2**20, "pb": 0, "lc": 4, "nice_len": 273}
-    return lzma.compress(data, filters=[settings])
+    """The highest preset, whose window spans an executable."""
+    return lzma.compress(data, preset=9 | lzma.PRESET_EXTREME)
 
 
 def as_tar_xz(files: Files) -> bytes:

@@ -1,6 +1,5 @@
 """The build for Linux on Arm, as the module archive holds it, under qemu."""
 
-import lzma
 import shutil
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from rig import tools
 from rig.account import inventory
 from rig.certificates import Authority
 from rig.leftovers import Leftovers
+from scripts.releasing.files import xz
 
 pytestmark = pytest.mark.thorough
 QEMU = tools.ARM / "bin/qemu-execve-aarch64"
@@ -38,7 +38,7 @@ def unmoor(tmp_path_factory):
 def test_it_is_a_small_static_pie_for_arm(run, unmoor):
     assert "AArch64" in run("readelf", "--file-header", unmoor).expect(0).stdout
     assert_static_pie_with_symbols(run, unmoor)
-    assert len(lzma.compress(unmoor.read_bytes())) < MOST_ARCHIVE_BYTES
+    assert len(xz(unmoor.read_bytes())) < MOST_ARCHIVE_BYTES
 
 
 def test_the_lookup_over_tls(aws, run, unmoor, tmp_path):
